@@ -1,0 +1,31 @@
+"""A discrete-event operant chamber: write a procedure, run virtual animals, analyse the log."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from chamber.data.log import Log as Log
+    from chamber.data.log import load as load
+    from chamber.errors import ChamberError as ChamberError
+    from chamber.errors import ChamberWarning as ChamberWarning
+
+# Loaded on first use, so that `chamber check` does not wait for pandas.
+_HOMES = {
+    "ChamberError": "errors",
+    "ChamberWarning": "errors",
+    "Log": "data.log",
+    "load": "data.log",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'chamber' has no attribute {name!r}")
+    return getattr(import_module(f"chamber.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

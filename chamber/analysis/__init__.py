@@ -1,0 +1,1 @@
+"""Pure functions from an event table to tidy tables."""

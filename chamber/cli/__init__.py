@@ -1,0 +1,38 @@
+"""The `chamber` command. Each subcommand is the `command` of a module here, and imports what it needs when run."""
+
+import warnings
+from importlib import import_module
+
+import click
+
+from chamber import __version__
+from chamber.errors import ChamberError, ChamberWarning
+
+_COMMANDS: dict[str, str] = {}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"chamber.cli.{_COMMANDS[cmd_name]}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", ChamberWarning)
+            warnings.showwarning = lambda message, *_, **__: click.echo(f"{message}\n", err=True)
+            try:
+                return super().invoke(ctx)
+            except ChamberError as error:
+                click.echo(error, err=True)
+                ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="chamber")
+def main() -> None:
+    """Run timing and conditioning procedures on virtual animals, and analyse the logs."""

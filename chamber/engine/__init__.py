@@ -1,0 +1,1 @@
+"""Runs a procedure against an animal, on SimPy."""

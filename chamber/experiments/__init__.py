@@ -1,0 +1,1 @@
+"""Subjects, seeds and parallel runs."""

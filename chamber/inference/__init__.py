@@ -1,0 +1,1 @@
+"""Models held against data and against the papers."""

@@ -1,0 +1,1 @@
+"""Procedure text to a checked, frozen Procedure."""

@@ -1,0 +1,65 @@
+import csv
+
+import pandas as pd
+import pytest
+
+import chamber
+from chamber.data import formats
+from chamber.data.table import conform
+
+RECIPE = {"seed": 7, "procedure_text": 'C = /20 s → ▲▼ "a,b"/\n'}
+
+
+def table(subjects=(1, 1, 2), events=("head", "NA", "session_end")):
+    columns = {"subject": subjects, "session": 1, "time": [0.000001, 0.3, 86399.999999], "event": events}
+    return conform(pd.DataFrame({**columns, "cycle_type": ["C1", "C1", None]}))
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv", ".CSV"])
+@pytest.mark.parametrize("subjects", [(1, 1, 2), ("007", "007", "M3"), ("433", "433", "434"), ("=1+1", "'=x", "-a")])
+def test_a_log_opens_as_it_was_saved(tmp_path, suffix, subjects):
+    chamber.Log(table(subjects), RECIPE).save(tmp_path / f"log{suffix}")
+    again = chamber.load(tmp_path / f"log{suffix}")
+    pd.testing.assert_frame_equal(again.events, table(subjects), check_exact=True)
+    assert again.recipe == RECIPE
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv"])
+def test_an_empty_log_keeps_its_recipe(tmp_path, suffix):
+    chamber.Log(table().iloc[:0], RECIPE).save(tmp_path / f"log{suffix}")
+    again = chamber.load(tmp_path / f"log{suffix}")
+    assert (len(again.events), again.recipe) == (0, RECIPE)
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    chamber.Log(table(events=("=cmd()", "@x", "+1"))).save(tmp_path / "log.csv")
+    with (tmp_path / "log.csv").open(encoding="utf-8") as file:
+        assert [row["event"] for row in csv.DictReader(file)] == ["'=cmd()", "'@x", "'+1"]
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".csv"])
+def test_a_newer_format_is_refused(tmp_path, monkeypatch, suffix):
+    with monkeypatch.context() as patch:
+        patch.setattr(formats, "FORMAT_VERSION", 99)
+        chamber.Log(table()).save(tmp_path / f"log{suffix}")
+    with pytest.raises(chamber.ChamberError, match="format version 99"):
+        chamber.load(tmp_path / f"log{suffix}")
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def fill_the_disk(path, *_):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "log.csv").write_text("old")
+    monkeypatch.setattr(formats, "_write_csv", fill_the_disk)
+    with pytest.raises(chamber.ChamberError, match="No space left"):
+        chamber.Log(table()).save(tmp_path / "log.csv")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("log.csv", "old")]
+
+
+@pytest.mark.parametrize(("name", "says"), [("log.parquet", "cannot be read as a log"), ("log.csv", "no column")])
+def test_a_file_that_is_no_log_is_refused(tmp_path, name, says):
+    (tmp_path / name).write_text("a,b\n1,2\n")
+    with pytest.raises(chamber.ChamberError, match=says):
+        chamber.load(tmp_path / name)
