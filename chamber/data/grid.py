@@ -1,0 +1,178 @@
+"""The cells of a table as people save or type it: any usual separator, a title above it, empty rows."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from chamber.errors import Place, mistake, read_text
+
+SEPARATORS = "\t;| ,"  # a comma comes last, because it may be a decimal mark
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][+-]?\d+)?")
+_TITLE_LINES = 100
+_SECONDS = re.compile(r"\s*[(\[](s|secs?|seconds)[)\]]$")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """How a table begins."""
+
+    separator: str
+    names: list[str]
+    title: int  # lines above the table
+    has_header: bool
+
+    @property
+    def skip(self) -> int:
+        return self.title + self.has_header
+
+
+def column_key(name: str) -> str:
+    """'Cycle Type' is cycle_type, and 'Time (s)' is time."""
+    return re.sub(r"[\s-]+", "_", _SECONDS.sub("", name.strip().casefold()))
+
+
+def check_size(path: Path, most_bytes: int) -> None:
+    if path.is_file() and path.stat().st_size > most_bytes:
+        remedy = "check that this is the file you meant, or split it"
+        raise mistake(f"the file is over the limit of {most_bytes:,} bytes", remedy, Place(str(path), 1))
+
+
+def table_text(path: Path, most_bytes: int, worksheet: str | None = None) -> str:
+    """A text file or a worksheet, as lines that end in a line feed."""
+    check_size(path, most_bytes)
+    text = _worksheet_text(path, worksheet) if path.suffix.lower() in WORKBOOKS else read_text(path, most_bytes)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _worksheet_text(path: Path, name: str | None) -> str:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = {
+                title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+                for title in book.sheet_names
+            }
+    except (CalamineError, OSError) as error:
+        raise mistake(f"{path}: cannot be read as a workbook: {error}", "check the path, or save it again") from None
+    filled = [title for title, rows in sheets.items() if any(sum(cell != "" for cell in row) > 1 for row in rows)]
+    if name not in filled and (name or len(filled) > 1):
+        raise mistake(
+            f"{path}: the workbook has tables on the sheets {', '.join(filled) or '(none)'}",
+            'keep only the one with the events or, to import it, name it in the codebook: sheet = "NAME"',
+        )
+    out = io.StringIO()
+    csv.writer(out, delimiter="\t", lineterminator="\n").writerows(
+        [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row]
+        for row in (sheets[name or filled[0]] if filled else [])
+    )
+    return out.getvalue()
+
+
+def top_lines(text: str) -> list[str]:
+    return text[: 1 << 20].split("\n", _TITLE_LINES)[:_TITLE_LINES]
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of one line, without the empty ones at its end."""
+    cells = [cell.strip() for cell in next(_reader([line[:100_000]], separator, strict=False), [])]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def find_header(lines: Sequence[str], required: Sequence[str]) -> Heading | None:
+    """The line that names every required column."""
+    wanted = {column_key(name) for name in required}
+    for number, line in enumerate(lines):
+        if not all(key.split("_")[0] in line.casefold() for key in wanted):
+            continue
+        # With spaces last, 'time, event' splits at its comma, and a title such as 'time and event' is no header.
+        for separator in SEPARATORS.replace(" ", "") + " ":
+            names = split(line, separator)
+            if wanted <= set(map(column_key, names)) and (separator != " " or _heads_rows(lines[number + 1 :], names)):
+                return Heading(separator, names, number, has_header=True)
+    return None
+
+
+def _heads_rows(lines: Sequence[str], names: list[str]) -> bool:
+    row = next((split(line, " ") for line in lines if line.strip()), None)
+    return row is None or (len(row) == len(names) and any(map(NUMBER.fullmatch, row)))
+
+
+def find_rows(lines: Sequence[str], names: Sequence[str], numeric: int) -> Heading | None:
+    """The first line of a table with no header: one with a cell for each name, and a number at `numeric`."""
+    for number, line in enumerate(lines):
+        for separator in SEPARATORS:
+            cells = split(line, separator)
+            if len(cells) >= len(names) and NUMBER.fullmatch(cells[numeric]):
+                return Heading(separator, list(names), number, has_header=False)
+    return None
+
+
+def read_cells(path: Path, text: str, heading: Heading) -> tuple[pa.Table, NDArray[np.int64]]:
+    """The text of every cell under the heading, and the line of each row."""
+    start = 0
+    for _ in range(heading.skip):
+        start = text.find("\n", start) + 1 or len(text)
+    names = [str(index) for index in range(len(heading.names))]
+    body = text[start:]
+    if (table := _read_regular(body, heading.separator, names)) is not None:
+        return table, np.arange(len(table), dtype=np.int64) + heading.skip + 1
+    rows = list(_rows(path, body.split("\n"), heading))
+    columns = [pa.array([row[index] for _, row in rows], pa.string()) for index in range(len(names))]
+    return pa.table(columns, names), np.array([line for line, _ in rows], np.int64)
+
+
+def _read_regular(body: str, separator: str, names: list[str]) -> pa.Table | None:
+    """Arrow is ten times quicker than `_rows`, but only reads a table with one full row on every line."""
+    if separator == " " or f'{separator} "' in body:
+        return None
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(body.encode()),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table if len(table) == body.count("\n") + (not body.endswith("\n")) else None
+
+
+def _reader(lines: Sequence[str], separator: str, strict: bool) -> Any:
+    rows = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+    return csv.reader(rows, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _rows(path: Path, lines: list[str], heading: Heading) -> Iterator[tuple[int, list[str]]]:
+    width, done = len(heading.names), 0
+    reader = _reader(lines, heading.separator, strict=True)
+
+    def here() -> Place:
+        return Place(str(path), heading.skip + done + 1, text=lines[done])
+
+    try:
+        for row in reader:
+            if len(row) == width or not lines[done].startswith("#"):
+                if len(row) > width and any(cell.strip() for cell in islice(row, width, None)):
+                    raise mistake(
+                        f"this row has {len(row)} cells, and the table has {width} columns: {', '.join(heading.names)}",
+                        "name every column; between commas, write numbers with a decimal point",
+                        here(),
+                    )
+                yield heading.skip + done + 1, row + [""] * (width - len(row))
+            done = reader.line_num
+    except csv.Error as error:
+        raise mistake(f"this row cannot be read: {error}", "check its quotation marks", here()) from None

@@ -1,0 +1,172 @@
+"""The one reader of users' tables: named columns of numbers or labels, each cell with its place in the file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from chamber.data import grid
+from chamber.data.grid import column_key
+from chamber.errors import ChamberError, Place, mistake
+
+_MISSING = ("", "NA", "N/A", "NaN", "nan", "#N/A", "null", "NULL")
+_GROUPED = r"^[+-]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
+_PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_SPACERS = " '\u00a0\u202f\u2019"  # other ways to group thousands
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table's cells, as trimmed text. Empty rows are left out."""
+
+    path: Path
+    text: str
+    heading: grid.Heading
+    cells: dict[str, pa.ChunkedArray]  # by `column_key`
+    lines: NDArray[np.int64]
+    decimal: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return column_key(name) in self.cells
+
+    def cell(self, row: int, name: str) -> str:
+        return str(self.cells[column_key(name)][row].as_py())
+
+    def place(self, row: int, name: str) -> Place:
+        line, cell = int(self.lines[row]), self.cell(row, name)
+        text = self._text_lines[line - 1]
+        start = 0
+        for earlier in self.cells:
+            if earlier == column_key(name):
+                break
+            start = max(start, text.find(before := self.cell(row, earlier), start) + len(before))
+        return Place(str(self.path), line, max(0, text.find(cell, start)) + 1, len(cell), text)
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def refuse(self, wrong: Any, name: str, message: str, remedy: str) -> None:
+        """Raise at the first row where `wrong` holds. `{}` in the message stands for its cell."""
+        if (rows := np.flatnonzero(wrong)).size:
+            raise self._mistake(int(rows[0]), name, message, remedy)
+
+    def _mistake(self, row: int, name: str, message: str, remedy: str) -> ChamberError:
+        return mistake(message.replace("{}", self.cell(row, name)[:60]), remedy, self.place(row, name))
+
+    def _need(self, name: str, missing: Any) -> None:
+        self.refuse(missing, name, f"this row has no {name}", "fill it in, or delete the row")
+
+    def labels(self, name: str, change: Callable[[str], str] = str, optional: bool = False) -> "pd.Categorical[Any]":
+        """A column of text. `change` respells each label, and may merge some."""
+        encoded = pc.dictionary_encode(self.cells[column_key(name)]).combine_chunks()
+        distinct = pd.Categorical([change(label) or None for label in encoded.dictionary.to_pylist()])
+        labels = distinct.take(encoded.indices.to_numpy())
+        if not optional:
+            self._need(name, labels.isna())
+        return labels
+
+    def numbers(self, name: str, optional: bool = False) -> NDArray[np.float64]:
+        """A column of finite numbers, with either decimal mark. An optional column has NaN for what is missing."""
+        cells = self.cells[column_key(name)]
+        if optional:
+            cells = pc.if_else(pc.is_in(cells, pa.array(_MISSING)), pa.scalar(None, pa.string()), cells)
+        try:
+            # A semicolon is the separator where the comma is the decimal mark, and there 1.234 may be 1234.
+            usual = self.decimal != "," and self.heading.separator != ";"
+            numbers = pc.cast(cells if usual else self._respell(name, cells), pa.float64())
+        except pa.ArrowInvalid:
+            numbers = pc.cast(self._respell(name, cells), pa.float64())
+        self.refuse(_holds(pc.invert(pc.is_finite(numbers))), name, f"the {name} '{{}}' is not a number", "correct it")
+        return np.asarray(numbers.to_numpy(), np.float64)
+
+    def whole_numbers(self, name: str, optional: bool = False) -> NDArray[np.float64]:
+        numbers = self.numbers(name, optional)
+        wrong = (numbers % 1 > 0) | (numbers < 0) | (numbers >= 2**31)
+        self.refuse(wrong, name, f"the {name} '{{}}' is not a whole number from 0 to {2**31 - 1:,}", "correct it")
+        return numbers
+
+    def _respell(self, name: str, cells: pa.ChunkedArray) -> pa.ChunkedArray:
+        self._need(name, _holds(pc.equal(cells, "")))
+        decimal = self.decimal or self._decimal_mark(name, cells)
+        thousands = _SPACERS + ("," if decimal == "." else ".")
+        grouped = pc.match_substring_regex(cells, _GROUPED.format(thousands, decimal))
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, f"[{thousands}]", ""), cells)
+        if decimal == ",":
+            message = f"the {name} '{{}}' has a decimal point, and others have a decimal comma"
+            self.refuse(_holds(pc.match_substring(cells, ".")), name, message, "write them all one way")
+            cells = pc.replace_substring(cells, ",", ".")
+        wrong = _holds(pc.invert(pc.match_substring_regex(cells, _PLAIN)))
+        self.refuse(wrong, name, f"the {name} '{{}}' is not a number", "write a plain number, such as 12.5")
+        return cells
+
+    def _decimal_mark(self, name: str, cells: pa.ChunkedArray) -> str:
+        marked = {mark: _holds(pc.match_substring(cells, mark)) for mark in ".,"}
+        for mark, other in (",.", ".,"):
+            last = _holds(pc.match_substring_regex(cells, rf"^[^{mark}]*[{mark}][\deE+-]*$"))
+            if (last & ~_holds(pc.match_substring_regex(cells, _GROUPED.format(mark, other)))).any():
+                return mark
+        # Every mark is now followed by three digits, as in 1,250.
+        native = "," if self.heading.separator == ";" else "."
+        foreign = marked["." if native == "," else ","]
+        if native == "," and foreign.all():
+            return "."
+        self.refuse(
+            foreign,
+            name,
+            f"the {name} '{{}}' is ambiguous: its mark may start the decimals or group the thousands",
+            'write it as 1.25 or as 1250; to import the file as it is, put decimal = "," or "." in the codebook',
+        )
+        return native
+
+
+def _holds(mask: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.asarray(pc.fill_null(mask, False).to_numpy(), np.bool_)
+
+
+def read_sheet(path: Path, required: Sequence[str], most_bytes: int) -> Sheet:
+    """The table whose header names the `required` columns, in any order and letter case."""
+    text = grid.table_text(path, most_bytes)
+    heading = grid.find_header(grid.top_lines(text), required)
+    if heading is None:
+        raise no_header(path, text, required, f"start the table with a header: {','.join(required)}")
+    return sheet_under(heading, path, text)
+
+
+def no_header(path: Path, text: str, required: Sequence[str], remedy: str) -> ChamberError:
+    """The error for a table that lacks a column, placed at the line that comes nearest to being its header."""
+    lines = grid.top_lines(text)
+    absent = [
+        ([name for name in required if column_key(name) not in map(column_key, grid.split(line, separator))], number)
+        for number, line in enumerate(lines)
+        for separator in grid.SEPARATORS.replace(" ", "")
+    ]
+    missing, number = min(absent, key=lambda pair: len(pair[0]))
+    place = Place(str(path), number + 1, text=lines[number])
+    return mistake(f"the table has no column {', '.join(missing)}", remedy, place)
+
+
+def sheet_under(heading: grid.Heading, path: Path, text: str, decimal: str | None = None) -> Sheet:
+    table, lines = grid.read_cells(path, text, heading)
+    columns = [pc.utf8_trim_whitespace(column) for column in table.columns]
+    filled = reduce(pc.or_, (pc.not_equal(column, "") for column in columns))
+    if not (kept := _holds(filled)).all():
+        columns, lines = [column.filter(filled) for column in columns], lines[kept]
+    cells: dict[str, pa.ChunkedArray] = {}
+    for key, column in zip(map(column_key, heading.names), columns, strict=True):
+        if key in cells and not cells[key].equals(column):
+            place = Place(str(path), heading.title + 1, text=grid.top_lines(text)[heading.title])
+            raise mistake(f"two columns are called '{key}'", "rename or delete one of them", place)
+        if key:
+            cells[key] = column
+    return Sheet(path, text, heading, cells, lines, decimal)
