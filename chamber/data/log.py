@@ -8,14 +8,24 @@ from typing import Any
 import pandas as pd
 
 from chamber.data import formats
+from chamber.errors import ChamberError
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Log:
     """The events of one or more animals, and where they came from."""
 
     events: pd.DataFrame
     recipe: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        """What was run, its rates and its gradients: what a prompt or a notebook shows."""
+        from chamber.views.summary import summary
+
+        try:
+            return summary(self)
+        except ChamberError as error:
+            return f"Log of {len(self.events):,} events that cannot be analysed: {error}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the log, with its recipe, as .parquet or .csv."""

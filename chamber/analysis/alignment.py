@@ -1,0 +1,195 @@
+"""Cutting a log into trials. docs/analysis.md states the rules for where a trial begins and ends."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from chamber.analysis import spans as cutting
+from chamber.analysis.intervals import intervals
+from chamber.analysis.operant import operants
+from chamber.analysis.rows import NEVER, TICKS, Flags, Floats, Ints, Rows, Source, ranges, ratio
+from chamber.analysis.selection import Choice, chosen, listed, positive
+from chamber.analysis.spans import Spans
+from chamber.analysis.trial_set import BY, Trials
+from chamber.data.table import Kind, kind_of
+from chamber.errors import ChamberWarning, mistake, suggest
+
+_SAME_MEAL = 2 * TICKS  # pellets, or a signal's offset and its pellet, this close together are one occasion
+
+
+def trials(
+    log: Source | Rows,
+    *,
+    align: str | None = None,
+    until: str | None = None,
+    response: Choice = None,
+    subject: Choice = None,
+    group: Choice = None,
+    phase: Choice = None,
+    sessions: Choice = None,
+    cycle_type: Choice = None,
+    interval: float | None = None,
+    by: Sequence[str] = BY,
+) -> Trials:
+    """The log's trials, each with its response times since the aligning event. Cut cycles are left out and counted.
+
+    `align` and `until` name an event or a kind of event. `response` is one name, several to pool, or "all"; by
+    default it is the response that earns reinforcers. `interval` overrides the fixed interval read from the log.
+    """
+    rows = log if isinstance(log, Rows) else Rows(log)
+    spans, onset, free = _onsets(rows, align)
+    aligned = onset >= 0
+    onset = np.where(aligned, onset, spans.first)
+    whole_sessions = free and align is None
+    zero = rows.session_zero[rows.session_of(onset)]
+    begins = zero if whole_sessions else rows.clock[onset]
+    settled = np.searchsorted(rows.clock, begins, side="right") - 1  # the last row of the onset's instant
+    foods = spans.owned(rows.of_kind(Kind.REINFORCER), after=settled)
+    end = spans.last if whole_sessions else _natural_ends(rows, spans, onset, foods)
+    if until is not None:
+        found = spans.earliest(*spans.owned(_events(rows, until), after=settled))
+        end = np.where(found >= 0, found, end)
+    cut = spans.cut & (end == spans.last) if free else spans.cut
+
+    # A box logs the events of one tick in no fixed order, so the last instant counts until the next cycle starts.
+    high = np.searchsorted(rows.clock, rows.clock[end], side="right")
+    if not free:
+        high = np.minimum(high, np.append(spans.first, NEVER)[np.searchsorted(spans.first, end, side="right")])
+    low = spans.first if whole_sessions else settled + 1 if free else onset + 1
+    names, which, pool, first, counts, after_response = _responses(rows, spans, response, low, high, begins)
+
+    def since_onset(found: Ints) -> Floats:
+        return np.where(found >= 0, (rows.clock[found] - begins) / TICKS, np.nan)
+
+    primes = rows.of_kind(Kind.PRIME)
+    primes = primes[~np.array([name.endswith("_off") for name in rows.names], dtype=bool)[rows.event[primes]]]
+    table = rows.labels(spans.label, "group", "subject", "phase", "session", "cycle", "cycle_type").assign(
+        response=pd.Categorical.from_codes(which, pd.Index(names)),
+        signal=_signals(rows, spans, onset),
+        onset=(begins - zero) / TICKS,
+        duration=since_onset(end),
+        prime=since_onset(spans.earliest(*spans.owned(primes, after=settled))),
+        food=since_onset(spans.earliest(*foods)),
+        reinforcers=np.bincount(spans.owned(rows.of_kind(Kind.REINFORCER))[1], minlength=len(onset)),
+        responses=counts,
+        latency=since_onset(np.where(counts > 0, np.append(pool, -1)[first], -1)),
+        after_response=after_response,
+    )
+    usable = aligned & ~cut
+    known = np.full(len(table), np.nan if interval is None else positive("the interval", interval), dtype=float)
+    if interval is None and not whole_sessions:
+        known[usable] = intervals(table[usable])
+    table.insert(10, "interval", known)
+
+    labels = rows.labels(rows.session_first, "subject", "group", "phase", "session")
+    wanted = chosen(table, labels, subject=subject, group=group, phase=phase, session=sessions)
+    wanted &= chosen(table, table, cycle_type=cycle_type)
+    keep = wanted & usable
+    ticks = rows.clock[pool[ranges(first[keep], counts[keep])]]
+    ticks -= begins[keep].repeat(counts[keep])
+    left_out = int((wanted & cut).sum()), int((wanted & ~cut & ~aligned).sum())
+    return Trials(table[keep].reset_index(drop=True), ticks, (), *left_out).split(*listed(by))
+
+
+def _events(rows: Rows, name: str) -> Ints:
+    """The rows of an event, or of a kind of event."""
+    if name in rows.names:
+        return rows.named(name)
+    if name in list(Kind):
+        return rows.of_kind(Kind(name))
+    # Whether these occur depends on the animal, so their absence is a result and not a mistake.
+    if name in ("food", "shock", "prime", "cycle_end") or kind_of(name) == Kind.RESPONSE:
+        return rows.named()
+    raise mistake(f"the log has no event '{name}'", suggest(name, rows.names))
+
+
+def _onsets(rows: Rows, align: str | None) -> tuple[Spans, Ints, bool]:
+    """The spans, the row that each is aligned on or -1, and whether they are free of the cycles."""
+    spans = cutting.cycles(rows)
+    if align is None and not len(spans.first):
+        spans = cutting.sessions(rows)
+        return spans, spans.first, True
+    reinforcers = rows.of_kind(Kind.REINFORCER)
+    if align is None:
+        onset = spans.earliest(*spans.owned(rows.of_kind(Kind.STIMULUS_ON)))
+        food, when = spans.earliest(*spans.owned(reinforcers)), rows.clock[onset]
+        # A stimulus that comes with the food or at the very end is feedback; it signals nothing in this cycle.
+        feedback = ((food >= 0) & (when == rows.clock[food])) | (when == rows.clock[spans.last])
+        return spans, np.where((onset < 0) | (feedback & (when > rows.clock[spans.first])), spans.first, onset), False
+    marks = _events(rows, align)
+    onset = spans.earliest(*spans.owned(marks))
+    begins_something = ((onset >= 0) & (rows.clock[onset] < rows.clock[spans.last])).any()
+    if begins_something and not np.isin(marks[:1], reinforcers).all():
+        return spans, onset, False
+    spans = cutting.between(rows, marks)
+    return spans, spans.first, True
+
+
+def _natural_ends(rows: Rows, spans: Spans, onset: Ints, foods: tuple[Ints, Ints]) -> Ints:
+    """The reinforcer, else the signal's offset, else the span's end: so a trial holds no intertrial interval."""
+    food = spans.earliest(*foods)
+    fed = food >= 0
+
+    def share(flags: Flags, among: Flags, key: Ints) -> Floats:
+        return ratio(np.bincount(key, flags & among), np.bincount(key, among))[key]
+
+    cycle_type = rows.codes("cycle_type")[spans.label].astype(np.int64) + 1
+    several = share(rows.clock[spans.latest(*foods)] - rows.clock[food] > _SAME_MEAL, fed, cycle_type) > 0.1
+    codes = {name: code for code, name in enumerate(rows.names)}
+    partner = np.array([codes.get(f"{name[:-3]}_off", -1) if name.endswith("_on") else -1 for name in rows.names], int)
+    signal = rows.event[onset].astype(np.int64)
+    offsets, owner = spans.owned(rows.of_kind(Kind.STIMULUS_OFF), after=onset)
+    own = rows.event[offsets] == partner[signal[owner]]
+    offset = spans.latest(offsets[own], owner[own])
+    # In a trace procedure the wait goes on after the signal, and so does an unreinforced trial.
+    trace, seen = rows.clock[food] - rows.clock[offset] > _SAME_MEAL, fed & (offset >= 0)
+    signal_ends = (offset >= 0) & (seen & ~trace).any() & ~(share(trace, seen, signal) > 0.5)
+    unfed_end = np.where(signal_ends & (rows.clock[offset] > rows.clock[onset]), offset, spans.last)
+    return np.where(fed & ~several, food, unfed_end)
+
+
+def _signals(rows: Rows, spans: Spans, onset: Ints) -> pd.Categorical:
+    """The stimuli that come on at each trial's onset, such as "left_lever+noise"."""
+    found = rows.of_kind(Kind.STIMULUS_ON)
+    owner = spans.owner(found)
+    together = (owner >= 0) & (rows.clock[found] == np.append(rows.clock[onset], -1)[owner])
+    stimuli, column = np.unique(rows.event[found[together]], return_inverse=True)
+    code, names = np.zeros(len(onset), dtype=np.int64), [""]
+    for place, stimulus in enumerate(stimuli):
+        has = owner[together][column == place]
+        before, renumbered = np.unique(code[has], return_inverse=True)
+        code[has] = len(names) + renumbered
+        names += [f"{names[old]}+{rows.names[stimulus].removesuffix('_on')}".removeprefix("+") for old in before]
+    return pd.Categorical.from_codes(code - 1, pd.Index(names[1:], dtype="str"))
+
+
+def response_rows(rows: Rows, response: Choice) -> Ints:
+    """The rows of the named responses, pooled."""
+    names = listed(response)
+    if names == ["all"] and "all" not in rows.names:
+        return rows.of_kind(Kind.RESPONSE)
+    for name in names:
+        if name not in rows.names and rows.responses:
+            held = f"its responses are {', '.join(rows.responses)}"
+            if kind_of(name) != Kind.RESPONSE:
+                raise mistake(f"the log has no response '{name}'", suggest(name, rows.responses, held))
+            warnings.warn(f"the log has no '{name}' responses; {held}", ChamberWarning, stacklevel=2)
+    return rows.named(*names)
+
+
+def _responses(
+    rows: Rows, spans: Spans, response: Choice, low: Ints, high: Ints, begins: Ints
+) -> tuple[list[str], Ints, Ints, Ints, Ints, Flags]:
+    """The responses' names, each span's choice of them, their rows end to end, and each span's part of those."""
+    named = {"+".join(listed(response)): response_rows(rows, response)} if listed(response) else rows.responses
+    named = named or {"none": rows.named()}
+    firsts = [np.searchsorted(found, low) for found in named.values()]
+    made = [np.searchsorted(found, high) - first for found, first in zip(named.values(), firsts, strict=True)]
+    which, span = operants(rows, spans, made), np.arange(len(low))
+    sizes = np.array([len(found) for found in named.values()])
+    pool, place = np.concatenate(list(named.values())), np.stack(firsts)[which, span]
+    first = place + (np.cumsum(sizes) - sizes)[which]
+    after_response = (place > 0) & (rows.clock[np.append(pool, 0)[first - 1]] == begins)
+    return list(named), which, pool, first, np.maximum(np.stack(made)[which, span], 0), after_response
