@@ -1,5 +1,7 @@
 """Which response to measure when the user names none: the one that earns reinforcers."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from chamber.analysis.rows import TICKS, Ints, Rows
@@ -9,7 +11,7 @@ from chamber.data.table import Kind
 _PROMPT = TICKS // 8  # a real box logs the pellet a tick or two after the response
 
 
-def operants(rows: Rows, spans: Spans, made: list[Ints]) -> Ints:
+def operants(rows: Rows, spans: Spans, made: Sequence[Ints]) -> Ints:
     """For each span, an index into `rows.responses`. `made` counts each response in each span."""
     if len(made) < 2:
         return np.zeros(len(spans.first), dtype=np.int64)
@@ -24,7 +26,7 @@ def operants(rows: Rows, spans: Spans, made: list[Ints]) -> Ints:
         gap[:] = when - times[np.searchsorted(times, when, side="right") - 1]
     earned, fed = np.zeros(shape), np.zeros((*shape[:2], 1))
     np.add.at(earned, (subject[owner], cycle_type[owner], gaps.argmin(axis=0)), gaps.min(axis=0) <= _PROMPT)
-    np.add.at(fed, (subject[owner], cycle_type[owner], 0), 1)
+    np.add.at(fed, (subject[owner], cycle_type[owner], np.zeros_like(owner)), 1)
     # Where nearly all food follows some response at once, responses earn it; elsewhere they only coincide with it.
     earns = (earned.sum(axis=2, keepdims=True) > 0.75 * fed) & (earned > 0.2 * fed)
     # Narrowest evidence first: this animal in this cycle type, this animal, any animal, none.

@@ -12,8 +12,8 @@ from chamber.data.log import Log
 from chamber.data.table import DTYPES, Kind, conform
 from chamber.errors import mistake
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 Source = Log | pd.DataFrame
 

@@ -44,7 +44,8 @@ def cycles(rows: Rows) -> Spans:
     number = rows.codes("cycle")
 
     def key(of: Ints) -> Ints:
-        return (rows.session_of(of) << 32) + number[of]
+        keys: Ints = (rows.session_of(of) << 32) + number[of]
+        return keys
 
     first = rows.named("cycle_start")
     keys = key(first)
