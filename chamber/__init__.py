@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from chamber.data.importers.draft import draft_codebook as draft_codebook
+    from chamber.data.importers.load import import_files as import_files
     from chamber.data.log import Log as Log
     from chamber.data.log import load as load
     from chamber.errors import ChamberError as ChamberError
     from chamber.errors import ChamberWarning as ChamberWarning
+    from chamber.experiments.run import run as run
+    from chamber.experiments.run import run_text as run_text
 
 # Loaded on first use, so that `chamber check` does not wait for pandas.
 _HOMES = {
     "ChamberError": "errors",
     "ChamberWarning": "errors",
     "Log": "data.log",
+    "draft_codebook": "data.importers.draft",
+    "import_files": "data.importers.load",
     "load": "data.log",
+    "run": "experiments.run",
+    "run_text": "experiments.run",
 }
 __all__ = list(_HOMES)
 

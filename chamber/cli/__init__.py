@@ -8,7 +8,16 @@ import click
 from chamber import __version__
 from chamber.errors import ChamberError, ChamberWarning
 
-_COMMANDS: dict[str, str] = {}
+_COMMANDS = {
+    "run": "run",
+    "check": "check",
+    "list": "list_",
+    "analyze": "analyze",
+    "report": "report",
+    "reproduce": "reproduce",
+    "import": "import_",
+    "export": "export",
+}
 
 
 class _Commands(click.Group):

@@ -1,0 +1,208 @@
+"""The chamber of one subject: its clock, what is on, which cycles are running, and what has happened."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+import simpy
+
+from chamber.data.table import Kind
+from chamber.engine.conditions import Conditions
+from chamber.engine.process import Alarm, Step
+from chamber.engine.record import Recorder
+from chamber.engine.responses import Responses
+from chamber.engine.senses import Senses
+from chamber.errors import Place, mistake
+from chamber.models.protocol import Animal
+from chamber.notation import limits
+from chamber.notation.expressions import duration
+from chamber.notation.tokens import SECOND
+
+
+@dataclass(eq=False, slots=True)
+class Device:
+    """A stimulus, or access to a reinforcer."""
+
+    onset: int
+    offset: int
+    is_stimulus: bool
+    press: int | None  # the response that it makes possible, if it is a lever
+
+
+Changes = dict[Device, bool]  # what a pass has switched, and how it found each
+
+
+@dataclass(eq=False, slots=True)
+class Lane:
+    number: int
+    cycle: int = 0  # what its events are logged under
+    primed: bool | None = False  # by a written △; None once a reinforcer has used the prime
+    taken: dict[str, int] = field(default_factory=dict)  # how many of a yoked master's events it has passed
+
+
+@dataclass(eq=False, slots=True)
+class OpenPrime:
+    """A prime that the notation implies."""
+
+    row: int  # where it stands in the log
+    waits: int = 0  # that could still collect it
+    collected: bool = False
+
+
+class Box:
+    def __init__(
+        self, animal: Animal, responses: tuple[str, ...], levers: Mapping[str, str], label: str, start: Place
+    ) -> None:
+        self.recorder = recorder = Recorder(responses)
+        self.rows = recorder.rows
+        self.env, self.now = simpy.Environment(), 0
+        self.label, self.place = label, start  # for messages: who, and which session's definition
+        self.lanes = [Lane(0)]
+        self.on: dict[Device, None] = {}  # oldest first
+        self.senses = Senses(recorder, levers)
+        self.seen = self.senses.seen
+        self.time_ended = 0  # if a time has just ended, where in `rows` a prime belongs
+        self.steps = 0
+        self.tracked: set[int] = set()  # events that a condition counts or times
+        self.tracked_responses: set[int] = set()
+        self.counts: defaultdict[int, int] = defaultdict(int)
+        self.latest: defaultdict[int, int] = defaultdict(int)
+        self.conditions, self.responses = Conditions(self), Responses(self, animal)
+        self._devices: dict[str, Device] = {}
+        self._outside = 0
+        self._to_put_back: list[tuple[Changes, int]] = []
+        self._put_back_alarm = Alarm(self._put_back_now, Step.PUT_BACK.priority())
+        self._start, self._end = recorder.code("session_start"), recorder.code("session_end")
+        self._cycle_start = recorder.code("cycle_start")
+        self.prime, self.prime_off = recorder.code("prime", Kind.PRIME), recorder.code("prime_off", Kind.PRIME)
+        self.open_prime = OpenPrime(0)
+
+    def device(self, name: str, *, is_stimulus: bool) -> Device:
+        if name not in self._devices:
+            code = self.recorder.code
+            if is_stimulus:
+                onset, offset = code(f"{name}_on", Kind.STIMULUS_ON), code(f"{name}_off", Kind.STIMULUS_OFF)
+            else:
+                onset = code(name, Kind.SHOCK if name == "shock" else Kind.REINFORCER)
+                offset = code(f"{name}_off", Kind.REINFORCER_OFF)
+            self._devices[name] = Device(onset, offset, is_stimulus, self.senses.press_for(name))
+        return self._devices[name]
+
+    def track(self, event: str) -> int:
+        code = self.recorder.code(event)
+        self.tracked.add(code)
+        if self.recorder.kinds[code] in (Kind.RESPONSE, Kind.RESPONSE_OFF):
+            self.tracked_responses.add(code)
+        return code
+
+    def log(self, event: int, cycle: int) -> None:
+        self.rows += (self.now, event, cycle, self.recorder.made)
+        if event in self.tracked:
+            self.note(event)
+
+    def log_earlier(self, event: int, cycle: int, row: int) -> None:
+        """Log an event of this instant ahead of those logged since `row`."""
+        self.rows[row:row] = (self.now, event, cycle, self.recorder.made)
+        if event in self.tracked:
+            self.note(event)
+
+    def note(self, event: int) -> None:
+        self.counts[event] += 1
+        self.latest[event] = self.now
+        self.conditions.touch()
+
+    def switch(self, device: Device, on: bool, cycle: int, passes: tuple[Changes, ...] = ()) -> None:
+        if (device in self.on) is on:
+            return
+        if on:
+            self.on[device] = None
+        else:
+            del self.on[device]
+        for changes in passes:
+            if changes.setdefault(device, not on) is on:
+                del changes[device]
+        event = device.onset if on else device.offset
+        self.log(event, cycle)
+        self.seen.append(event)
+        if device.press is not None:
+            self.senses.move_lever(device.press, on)
+
+    def put_back(self, changes: Changes, cycle: int, passes: tuple[Changes, ...]) -> None:
+        """Undo what a pass that was cut had switched. A reinforcer is only ever turned off."""
+        for device, was_on in changes.items():
+            if device.is_stimulus or not was_on:
+                self.switch(device, was_on, cycle, passes)
+
+    def put_back_unless_over(self, changes: Changes, cycle: int) -> None:
+        """Undo a cut cycle's changes once it is known that the cut did not end the session."""
+        if not self._to_put_back:
+            self._put_back_alarm.set(self.env)
+        self._to_put_back.append((dict(changes), cycle))
+
+    def open_cycle(self, lane: Lane, cycle_type: int) -> None:
+        cycles = self.recorder.cycles
+        lane.cycle = len(cycles)
+        cycles.append(cycle_type)
+        self.log(self._cycle_start, lane.cycle)
+        self.recorder.owners += (self.recorder.made, self._owner() if lane.number else lane.cycle)
+
+    def close_cycle(self, lane: Lane, event: int) -> None:
+        self.log(event, lane.cycle)
+        lane.cycle = self._outside
+        self.recorder.owners += (self.recorder.made, self._owner() if lane.number else self._outside)
+
+    def begin_session(self, phase: int, place: Place) -> None:
+        recorder = self.recorder
+        self.env, self.now, self.steps, self.place = simpy.Environment(), 0, 0, place
+        self._outside = len(recorder.cycles)
+        recorder.cycles.append(0)
+        recorder.phases.append(phase)
+        recorder.owners += (recorder.made, self._outside)
+        for lane in self.lanes:
+            lane.cycle, lane.primed, lane.taken = self._outside, False, {}
+        self.counts.clear()
+        self.latest.clear()
+        self.senses.begin_session()
+        self.responses.begin_session()
+        self.conditions.begin_session()
+        self.log(self._start, self._outside)
+
+    def end_session(self, *, timed_out: bool) -> None:
+        self._put_back_alarm.cancel()
+        self._to_put_back.clear()
+        if self.seen:  # the last food is learned from too
+            self.responses.perceive(self.senses.percept())
+        for device in list(self.on):
+            self.switch(device, False, self._outside)
+        for lane in self.lanes:
+            if lane.primed:
+                self.log(self.prime_off, self._outside)
+        if timed_out:
+            self.recorder.timeouts += 1
+            self.log(self.recorder.code("session_timeout"), self._outside)
+        self.log(self._end, self._outside)
+        self.responses.flush()
+        self.responses.animal.end_session(self.now / SECOND)
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > limits.SESSION_STEPS:
+            remedy = "use smaller counts, longer times or lower rates, or split it into sessions"
+            self.fail(self.place, f"this session has more than {limits.SESSION_STEPS:,} steps", remedy)
+
+    def fail(self, place: Place, message: str, remedy: str) -> NoReturn:
+        when = f"{self.label}, session {len(self.recorder.phases)}, at {duration(self.now)}"
+        raise mistake(f"{message} ({when})", remedy, place)
+
+    def _owner(self) -> int:
+        """Responses are logged under the cycle of the first lane that is running one."""
+        for lane in self.lanes:
+            if lane.cycle != self._outside:
+                return lane.cycle
+        return self._outside
+
+    def _put_back_now(self, _: object) -> None:
+        for changes, cycle in self._to_put_back:
+            self.put_back(changes, cycle, ())
+        self._to_put_back.clear()

@@ -1,0 +1,103 @@
+"""`while` and `when`: conditions that are watched, and the instants at which they can change."""
+
+import math
+from bisect import insort
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from chamber.engine.process import Alarm, Step
+
+if TYPE_CHECKING:
+    from chamber.engine.box import Box
+    from chamber.engine.waits import Wait
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    """A comparison of `since(event)` with a clock-free value."""
+
+    event: int
+    threshold: Callable[[], float]
+
+
+@dataclass(eq=False, slots=True)
+class Watch:
+    """A condition. It is a gate if it freezes `waits`, and otherwise ends the wait `ends`."""
+
+    rank: int
+    holds: Callable[[], bool]
+    redraw: Callable[[], None]  # its random values, which are drawn once each time it is reached
+    clocks: tuple[Clock, ...] = ()
+    counted: frozenset[int] = frozenset()  # responses
+    ends: "Wait | None" = None
+    waits: list["Wait"] = field(default_factory=list)
+    open: bool = True
+
+
+class Conditions:
+    def __init__(self, box: "Box") -> None:
+        self._box = box
+        self._settles = {
+            step: Alarm(self._settle, step.priority()) for step in (Step.CONDITIONS, Step.CONDITIONS_AGAIN)
+        }
+        self._alarm = Alarm(self._settle, Step.CONDITIONS.priority())
+        self.begin_session()
+
+    def begin_session(self) -> None:
+        self.watches: list[Watch] = []
+        self.step = Step.CONDITIONS  # when in this instant they are next tested
+        self._pending, self._due = False, math.inf
+        self._alarm.cancel()
+
+    def add(self, watch: Watch) -> None:
+        watch.redraw()
+        insort(self.watches, watch, key=attrgetter("rank"))
+        watch.open = watch.holds()
+        self.touch()
+
+    def remove(self, watch: Watch) -> None:
+        self.watches.remove(watch)
+        if not self.watches:
+            self._box.responses.watched = ()
+
+    def touch(self) -> None:
+        """Something that a condition may depend on has changed."""
+        if self.watches and not self._pending:
+            self._pending = True
+            self._settles[self.step].set(self._box.env)
+
+    def _settle(self, _: object) -> None:
+        self._pending = False
+        for watch in self.watches:
+            if watch.holds() is not watch.open:
+                watch.open = not watch.open
+                for wait in watch.waits:
+                    wait.follow_gates()
+        for watch in self.watches:
+            if watch.open and watch.ends and not watch.ends.frozen:
+                watch.ends.end()  # which may change the others, so test them again
+                self.touch()
+                return
+        self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        """Set an alarm for the first clock to reach its value, and say which responses could change a condition."""
+        box, due = self._box, math.inf
+        watched: set[int] = set()
+        for watch in self.watches:
+            watched |= watch.counted
+            for clock in watch.clocks:
+                reached = box.latest[clock.event] + clock.threshold()
+                if reached >= box.now:  # a strict comparison changes a microsecond later
+                    due = min(due, max(reached, box.now + 1))
+                # Short of its value, a response only puts the alarm off, which can be found out when it rings.
+                if not reached > box.now and clock.event in box.tracked_responses:
+                    watched.add(clock.event)
+        box.responses.watched = watched
+        if due != self._due:
+            self._alarm.cancel()
+            self._due = due
+            if due < math.inf:
+                self._alarm.set(box.env, int(due) - box.now)

@@ -1,0 +1,72 @@
+"""What the animal can perceive and do: never a prime, a mark, a cycle's name or a scheduled time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from chamber.data.table import Kind
+from chamber.engine.record import Recorder
+from chamber.models.protocol import Percept
+
+
+@dataclass(slots=True)
+class _Levers:
+    """One arrangement of the levers, and the percepts met in it."""
+
+    out: frozenset[int]
+    impossible: frozenset[str]
+    guarded: frozenset[int]
+    percepts: dict[tuple[int, ...], Percept] = field(default_factory=dict)
+
+
+class Senses:
+    def __init__(self, recorder: Recorder, levers: Mapping[str, str]) -> None:
+        self._recorder = recorder
+        self._levers = {lever: recorder.codes[press] for press, lever in levers.items()}
+        self.presses = {recorder.codes[f"{press}_off"]: recorder.codes[press] for press in levers}  # by their release
+        self.seen: list[int] = []  # events that the animal has yet to perceive
+        self.guarded: frozenset[int] = frozenset()  # presses and releases of the levers that are out
+        self._arrangements: dict[frozenset[int], _Levers] = {}
+        self._start = recorder.code("session_start")
+
+    def press_for(self, stimulus: str) -> int | None:
+        return self._levers.get(stimulus)
+
+    def begin_session(self) -> None:
+        self.seen[:] = [self._start]
+        self._arrange(frozenset(self._levers.values()))
+
+    def move_lever(self, press: int, inserted: bool) -> None:
+        self._arrange(self._now.out - {press} if inserted else self._now.out | {press})
+
+    def percept(self) -> Percept:
+        """All that the animal has yet to perceive."""
+        seen, percepts = tuple(self.seen), self._now.percepts
+        self.seen.clear()
+        try:
+            return percepts[seen]
+        except KeyError:
+            return percepts.setdefault(seen, self._describe(seen))
+
+    def _arrange(self, out: frozenset[int]) -> None:
+        if out not in self._arrangements:
+            names = list(self._recorder.codes)
+            releases = {release for release, press in self.presses.items() if press in out}
+            self._arrangements[out] = _Levers(out, frozenset(names[press] for press in out), out | releases)
+        self._now = self._arrangements[out]
+        self.guarded = self._now.guarded
+
+    def _describe(self, seen: tuple[int, ...]) -> Percept:
+        names, kinds = list(self._recorder.codes), self._recorder.kinds
+
+        def named(kind: Kind, suffix: str = "") -> tuple[str, ...]:
+            return tuple(dict.fromkeys(names[code].removesuffix(suffix) for code in seen if kinds[code] is kind))
+
+        return Percept(
+            onsets=named(Kind.STIMULUS_ON, "_on"),
+            offsets=named(Kind.STIMULUS_OFF, "_off"),
+            reinforcers=named(Kind.REINFORCER),
+            shock=bool(named(Kind.SHOCK)),
+            withdrawn=named(Kind.REINFORCER_OFF, "_off"),
+            session_start=self._start in seen,
+            impossible=self._now.impossible,
+        )

@@ -1,0 +1,43 @@
+"""Random numbers are drawn in blocks, because a call to NumPy costs as much as a hundred of its draws."""
+
+import math
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chamber.models.protocol import NO_TIMES, Times
+
+
+def growing(first: int, most: int) -> Iterator[int]:
+    """Block sizes that start small, so that a short run wastes little."""
+    size = min(first, most)
+    while True:
+        yield size
+        size = min(2 * size, most)
+
+
+def one_by_one(draw: Callable[[int], NDArray[Any]]) -> Callable[[], Any]:
+    """Turn a function that draws n values into one that gives the next value."""
+    return chain.from_iterable(draw(size).tolist() for size in growing(64, 2048)).__next__
+
+
+class PoissonStream:
+    """Events at a steady rate through a session. It has no memory, so stretches of it can be skipped."""
+
+    def __init__(self, rate: float, rng: np.random.Generator, most: int = 1024) -> None:
+        self._rate, self._rng, self._sizes = rate, rng, growing(32, most)
+        self.restart()
+
+    def restart(self) -> None:
+        self._times, self._until = NO_TIMES, 0.0 if self._rate else math.inf
+
+    def after(self, now: float) -> tuple[Times, float]:
+        """Times, some of them perhaps past, and the time up to which they are complete."""
+        if now >= self._until:
+            self._times = self._rng.exponential(1 / self._rate, next(self._sizes)).cumsum()
+            self._times += now
+            self._until = float(self._times[-1])
+        return self._times, self._until

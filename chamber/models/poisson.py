@@ -1,0 +1,34 @@
+"""The null model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chamber.models.blocks import PoissonStream
+from chamber.models.choice import Responder
+from chamber.models.parameters import Model, parameter
+from chamber.models.protocol import Animal, Percept, Setting, Times
+
+
+@dataclass(frozen=True, kw_only=True)
+class Poisson(Model):
+    """Responds at random at a steady rate, and learns nothing."""
+
+    rate: float = parameter(1.0, 0, 1000, "1/s", "response rate")
+
+    def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
+        return _Animal(self, setting, rng)
+
+
+class _Animal(Responder):
+    def __init__(self, model: Poisson, setting: Setting, rng: np.random.Generator) -> None:
+        super().__init__(setting, rng)
+        self._stream = PoissonStream(model.rate, rng)
+
+    def notice(self, time: float, percept: Percept) -> bool:
+        if percept.session_start:
+            self._stream.restart()
+        return percept.session_start
+
+    def respond(self, now: float) -> tuple[Times, float]:
+        return self._stream.after(now)

@@ -1,0 +1,47 @@
+"""Reads `Name(fi = 10 s)`: the use of a definition with some parameters rebound."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from lark import Token
+
+from chamber.errors import suggest
+from chamber.notation import values
+from chamber.notation.outline import is_level_name
+from chamber.notation.scope import Binding, Scope
+from chamber.notation.source import Syntax
+from chamber.notation.syntax import kind, parts
+
+
+def take_bindings(pending: list[Syntax]) -> Syntax | None:
+    """The bindings that come next in a run, which is held last item first."""
+    return pending.pop() if pending and kind(pending[-1]) == "bindings" else None
+
+
+@contextmanager
+def calling(scope: Scope, name: Token, written: Syntax | None) -> Iterator[tuple[Scope, Syntax]]:
+    """The scope inside a definition, and its body."""
+    bindings: list[Binding] = []
+    for parameter, node in map(parts, parts(written) if written else []):
+        assert isinstance(parameter, Token)
+        if is_level_name(parameter) or parameter in scope.outline.variables:
+            remedy = f"assign a variable in a cycle, {{{parameter} = …}}; define a cycle on a line of its own"
+            scope.source.fail(parameter, f"'{parameter}' is not a parameter", remedy)
+        if any(parameter == earlier.name for earlier in bindings):
+            scope.source.fail(parameter, f"'{parameter}' is given twice", "remove one of the two")
+        bindings.append(Binding(parameter, values.setting(scope, node)))
+        values.check_like_default(scope, parameter, bindings[-1].meaning)
+    with scope.using(name, scope.definitions[name]) as body:
+        yield scope.binding(bindings), body
+    for binding in bindings:
+        scope.progress.calls.setdefault(scope.source.place(binding.name), (name, []))[1].append(binding)
+
+
+def check_bindings_are_used(scope: Scope) -> None:
+    """A value that no group's reading of the call ever uses is a slip of the name."""
+    for place, (name, bindings) in scope.progress.calls.items():
+        if not any(binding.used for binding in bindings):
+            parameter = bindings[0].name
+            others = [other for other in scope.definitions if not is_level_name(other) and other != parameter]
+            remedy = suggest(parameter, others, "remove it, or use it in the definition")
+            scope.source.report(place, f"{name} does not use '{parameter}'", remedy)

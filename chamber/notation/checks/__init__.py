@@ -1,0 +1,21 @@
+"""Faults that show only in the whole tree. One module a family of rules."""
+
+from chamber.notation.bounds import Bounds
+from chamber.notation.checks.levers import check_levers
+from chamber.notation.checks.reach import check_reach
+from chamber.notation.checks.rules import check_nodes, check_offsets, check_yokes
+from chamber.notation.checks.size import check_size
+from chamber.notation.source import Source
+from chamber.notation.tree import Procedure
+from chamber.notation.vocabulary import Vocabulary
+
+
+def check(procedure: Procedure, source: Source, vocabulary: Vocabulary) -> None:
+    groups = [(group, Bounds(group, procedure.responses)) for group in procedure.groups]
+    check_offsets(procedure, source, vocabulary)
+    check_yokes(groups, source)
+    check_levers(procedure, source)
+    for group, bounds in groups:
+        check_nodes(group, bounds, source)
+        check_size(group, bounds, source)
+    check_reach(groups, source)

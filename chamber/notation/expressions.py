@@ -1,0 +1,180 @@
+"""Values and conditions, and what each operation means. Times are in microseconds."""
+
+import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chamber.errors import Place
+from chamber.notation.tokens import SECOND
+
+NUMBER, TIME = 0, 1  # an expression's `unit` is its power of time, so a rate is -1
+_FUZZ = 1e-9  # so that ten steps of .1 reach 1
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    value: float
+    unit: int = NUMBER
+    whole: bool = False  # written without a decimal or a fraction: a count, not a weight
+
+
+@dataclass(frozen=True, slots=True)
+class Variable:
+    name: str
+    unit: int
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    event: str
+    unit: int = NUMBER
+
+
+@dataclass(frozen=True, slots=True)
+class Since:
+    """A clock. `time` is the time since `session_start`."""
+
+    event: str
+    unit: int = TIME
+
+
+@dataclass(frozen=True, slots=True)
+class Last:
+    """The latest values given to a variable; it stands for several arguments."""
+
+    name: str
+    size: int
+    unit: int
+
+
+@dataclass(frozen=True, slots=True)
+class Apply:
+    operation: str  # a key of OPERATIONS
+    args: tuple["Expression", ...]
+    unit: int
+
+
+@dataclass(frozen=True, slots=True)
+class Draw:
+    """A sampler. Equal draws, written at one place with the same values, share one stream and one list."""
+
+    sampler: str  # exponential, geometric, uniform, grid, seq, shuffle or fh (a shuffle of its intervals)
+    args: tuple["Expression", ...]
+    unit: int
+    place: Place
+
+
+Expression = Constant | Variable | Count | Since | Last | Apply | Draw
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    relation: str  # a key of RELATIONS
+    left: Expression
+    right: Expression
+
+
+Condition = tuple[Comparison, ...]
+
+
+def _divide(a: float, b: float) -> float:
+    return a / b if b else a * math.inf
+
+
+def _floor(x: float) -> float:
+    return float(math.floor(x + _FUZZ)) if math.isfinite(x) else x
+
+
+def _mod(a: float, b: float) -> float:
+    return a - b * _floor(a / b) if b else math.nan
+
+
+def _quantile(*args: float) -> float:
+    *values, share = args
+    if not values or not 0 <= share <= 1:
+        return math.nan
+    values.sort()
+    below, beyond = divmod(share * (len(values) - 1), 1)
+    low = values[int(below)]
+    return low + beyond * (values[int(below) + 1] - low) if beyond else low
+
+
+OPERATIONS: dict[str, Callable[..., float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "round": lambda x: _floor(x + 0.5),
+    "floor": _floor,
+    "exp": lambda x: math.inf if x > 700 else math.exp(x),
+    "abs": abs,
+    "mod": _mod,
+    "sum": lambda *values: sum(values, 0.0),
+    "mean": lambda *values: _divide(sum(values), len(values)),
+    "min": lambda *values: min(values, default=math.nan),
+    "max": lambda *values: max(values, default=math.nan),
+    "quantile": _quantile,
+}
+
+
+def operation(name: str, unit: int) -> Callable[..., float]:
+    """The function for an operation. One that gives a time gives whole microseconds."""
+    exact = OPERATIONS[name]
+    if unit == TIME and name in ("*", "/", "mean", "quantile"):
+        return lambda *args: round(exact(*args), 0)
+    return exact
+
+
+RELATIONS: dict[str, Callable[[float, float], bool]] = {
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": lambda a, b: a < b or a > b,  # like the others, false of NaN, which is what 0/0 gives
+}
+MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
+
+
+def relation(comparison: Comparison) -> Callable[[float, float], bool]:
+    """The test of a comparison. Times are exact; numbers that differ only by rounding are equal."""
+    exact = RELATIONS[comparison.relation]
+    if comparison.left.unit == TIME:
+        return exact
+    return lambda a, b: exact(0, 0) if math.isclose(a, b, rel_tol=1e-12, abs_tol=1e-18) else exact(a, b)
+
+
+def is_whole(value: float) -> bool:
+    return math.isfinite(value) and abs(value - round(value)) < _FUZZ
+
+
+def fleshler_hoffman(size: int) -> list[float]:
+    """The intervals of a constant-probability VI schedule with mean 1 (Fleshler and Hoffman, 1962)."""
+    terms = [n * math.log(n) if n else 0.0 for n in range(size, -1, -1)]
+    return [1 + math.log(size) + terms[n + 1] - terms[n] for n in range(size)]
+
+
+def sampler_fault(sampler: str, args: list[float]) -> tuple[str, str] | None:
+    """Why a sampler cannot draw with these values, and the remedy."""
+    if not all(map(math.isfinite, args)):
+        return "this sampler is given a value that is not finite", "check for a division by zero"
+    if sampler == "geometric" and args[0] < 1:
+        return f"a random ratio cannot have a mean of {args[0]:g}", "give a mean of 1 or more, or add a unit for a time"
+    if sampler in ("exponential", "fh") and args[0] < 0:
+        return "a random time cannot have a negative mean", "give a mean of 0 s or more"
+    if sampler in ("uniform", "grid") and args[0] > args[-1]:
+        return "this range runs backwards", "write the smaller end first: u(10:30 s)"
+    if sampler == "grid" and (args[1] <= 0 or not is_whole((args[2] - args[0]) / args[1])):
+        return "the steps of this grid do not end on its last value", "write u(first:step:last), as in u(1:1:20 s)"
+    return None
+
+
+def duration(microseconds: float) -> str:
+    """A time as people say it."""
+    seconds = microseconds / SECOND
+    if seconds >= 3 * 3600 and is_whole(seconds / 360):
+        return f"{seconds / 3600:.10g} h"
+    if seconds >= 300 and is_whole(seconds / 6):
+        return f"{seconds / 60:.10g} min"
+    return f"{seconds:.10g} s"
