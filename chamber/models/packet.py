@@ -41,7 +41,7 @@ class Packet(TimingModel):
 @dataclass(slots=True)
 class _Memory:
     expected: NDArray[np.float64]  # E(t), in 1-s bins
-    latest: NDArray[np.float64]  # a view of the bins within the latest interval
+    latest: NDArray[np.float64]  # a view of the bins wholly within the latest interval
 
 
 class _Animal(TimingAnimal[_Memory]):
@@ -76,10 +76,11 @@ class _Animal(TimingAnimal[_Memory]):
             memory = _Memory(expected, expected)
         elif bins > len(memory.expected):
             memory.expected = np.concatenate([memory.expected, perceived[len(memory.expected) :]])
-        memory.latest = latest = memory.expected[:bins]
-        perceived -= latest
+        updated = memory.expected[:bins]
+        perceived -= updated
         perceived *= model.learning_rate
-        latest += perceived
+        updated += perceived
+        memory.latest = updated[: int(interval + 1e-9) or 1]
         return memory
 
     def begin(self, memory: _Memory | None, percept: Percept) -> None:
