@@ -1,4 +1,4 @@
-"""The log's two file formats. Each holds the recipe inside the file, so the two cannot be parted."""
+"""The log's file formats. Each holds the recipe inside the file, so the two cannot be parted."""
 
 import json
 from pathlib import Path
@@ -7,44 +7,58 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet
 
-from chamber.data.output import as_text, atomic, check_target, from_text
-from chamber.data.table import conform
+from chamber.data import log_csv, nwb
+from chamber.data.completion import complete
+from chamber.data.grid import WORKBOOKS
+from chamber.data.output import atomic, check_target
+from chamber.data.sheet import read_sheet
+from chamber.data.table import DTYPES, REQUIRED, conform
 from chamber.errors import mistake
 
 FORMAT_VERSION = 1
-SUFFIXES = (".parquet", ".csv")
+SUFFIXES = (".parquet", ".csv", ".nwb")
 _KEY = b"chamber"
-_COLUMN = "recipe"  # in a CSV file: filled in the first row only
-_LABELS = ("subject", "group", "cycle_type", "event", "kind")
+_MOST_BYTES = 2_000_000_000  # of a log as text
 
 
 def write(path: Path, events: pd.DataFrame, recipe: dict[str, Any]) -> None:
     check_target(path, SUFFIXES)
     named = not pd.api.types.is_integer_dtype(events["subject"])
-    header = json.dumps({"format": FORMAT_VERSION, "named_subjects": named, "recipe": recipe})
+    header = json.dumps({"format": FORMAT_VERSION, "named_subjects": named, "rows": len(events), "recipe": recipe})
     with atomic(path) as scratch:
-        (_write_csv if path.suffix.lower() == ".csv" else _write_parquet)(scratch, events, header)
+        if path.suffix.lower() == ".nwb":
+            dates = (session["date"] for session in recipe.get("sessions", []) if session.get("date"))
+            nwb.write(scratch, events, header, min(dates, default=None))
+        else:
+            (log_csv.write if path.suffix.lower() == ".csv" else _write_parquet)(scratch, events, header)
 
 
 def read(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    if path.suffix.lower() not in SUFFIXES:
-        raise mistake(f"{path}: this is not a log", "give a .parquet or .csv file; `chamber import` reads lab files")
+    suffix = path.suffix.lower()
+    if suffix not in (*SUFFIXES, ".tsv", *WORKBOOKS):
+        remedy = "give a .parquet, .csv or .nwb file; `chamber import` reads lab files"
+        raise mistake(f"{path}: this is not a log", remedy)
     if not path.is_file():
         raise mistake(f"{path}: there is no such file", "check the path")
     try:
-        events, header = (_read_csv if path.suffix.lower() == ".csv" else _read_parquet)(path)
-        return conform(events), header.get("recipe", {})
+        events, header = {".parquet": _read_parquet, ".nwb": _read_nwb}.get(suffix, _read_text)(path)
+        return events, header.get("recipe", {})
     except (OSError, ValueError) as error:
         raise mistake(
             f"{path}: cannot be read as a log: {error}", "give a file that chamber saved, unchanged"
         ) from None
 
 
-def _header(path: Path, text: str | bytes) -> dict[str, Any]:
-    header: dict[str, Any] = json.loads(text)
+def _header(path: Path, text: str | bytes | None) -> dict[str, Any]:
+    try:
+        header = json.loads(text or "{}")
+    except ValueError:
+        header = None
+    if not isinstance(header, dict) or not isinstance(header.get("format", 0), int):
+        remedy = "use the file as chamber saved it or, to open the events alone, delete the column recipe"
+        raise mistake(f"{path}: the log's recipe is damaged", remedy)
     if header.get("format", FORMAT_VERSION) > FORMAT_VERSION:
         raise mistake(
             f"{path}: the log has format version {header['format']}, and this chamber reads up to {FORMAT_VERSION}",
@@ -61,41 +75,39 @@ def _write_parquet(path: Path, events: pd.DataFrame, header: str) -> None:
 
 def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     with pyarrow.parquet.ParquetFile(path) as file:
-        header = _header(path, (file.schema_arrow.metadata or {}).get(_KEY, "{}"))
-        return file.read().to_pandas(), header
+        header = _header(path, (file.schema_arrow.metadata or {}).get(_KEY))
+        frame = file.read().to_pandas()
+    if header.get("rows") == len(frame):  # as chamber saved it
+        return conform(frame), header
+
+    def refuse(wrong: Any, column: str, message: str, remedy: str) -> None:
+        if (rows := np.flatnonzero(wrong)).size:
+            raise mistake(f"{path}: row {rows[0] + 1}: {message}", remedy)
+
+    for name in (name for name in (*REQUIRED, "group", "phase") if name in frame):
+        refuse(frame[name].isna() | frame[name].isin([np.inf]), name, f"this row has no {name}", "fill it in")
+    for name in (name for name in frame if DTYPES.get(name, "").startswith("int") and name != "subject"):
+        frame[name] = pd.to_numeric(frame[name]).fillna(0)
+        refuse(frame[name] % 1 != 0, name, f"the {name} is not a whole number", "correct it")
+    if "time" in frame and frame["time"].dtype.kind in "mM":
+        raise mistake(f"{path}: the column time holds dates or durations", "give it as a number of seconds")
+    return complete(conform(frame), refuse, str(path)), header
 
 
-def _write_csv(path: Path, events: pd.DataFrame, header: str) -> None:
-    texts = events.select_dtypes(exclude=["number", "bool", "datetime"])
-    safe = events.assign(**{name: _relabel(texts[name], as_text) for name in texts.columns})
-    # An empty table still needs a row to hold the recipe.
-    table = pa.Table.from_pandas(safe if len(safe) else pd.DataFrame([dict.fromkeys(safe)]), preserve_index=False)
-    first_row = pa.DictionaryArray.from_arrays(np.zeros(len(table), "int8"), [header], np.arange(len(table)) > 0)
-    pyarrow.csv.write_csv(
-        table.append_column(_COLUMN, first_row), path, pyarrow.csv.WriteOptions(quoting_header="none")
-    )
+def _read_nwb(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    events, header = nwb.read(path)
+    return conform(events), _header(path, header)
 
 
-def _read_csv(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
-    types = dict.fromkeys((*_LABELS, _COLUMN), pa.dictionary(pa.int32(), pa.string()))
-    events = pyarrow.csv.read_csv(
-        path,
-        read_options=pyarrow.csv.ReadOptions(block_size=1 << 24),
-        convert_options=pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
-    ).to_pandas()
-    headers = events.pop(_COLUMN).cat.categories if _COLUMN in events else []
-    if len(headers) > 1:
-        raise ValueError("it holds several logs, whose subjects would be mixed up")
-    header = _header(path, headers[0] if len(headers) else "{}")
-    events = events.dropna(how="all")
-    for name in events.select_dtypes(["category", "str"]):
-        events[name] = _relabel(events[name], from_text)
-    if "subject" in events and not header.get("named_subjects"):
-        subjects = events["subject"].cat.categories
-        if all(subject.isdecimal() and subject == str(int(subject)) for subject in subjects):
-            events["subject"] = _relabel(events["subject"], int).astype("int32")
-    return events, header
-
-
-def _relabel(column: "pd.Series[Any]", change: Any) -> "pd.Series[Any]":
-    return column.astype("category").cat.rename_categories(lambda label: change(str(label)))
+def _read_text(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
+    sheet = read_sheet(path, REQUIRED, _MOST_BYTES)
+    header = _header(path, log_csv.header_of(sheet))
+    events = conform(log_csv.events_of(sheet, bool(header.get("named_subjects"))))
+    bounds = events["event"].isin(["session_start", "session_end"]).sum()
+    if len(events) < header.get("rows", 0) and bounds % 2 and events["event"].iloc[-1] != "session_end":
+        raise mistake(
+            f"the log stops in the middle of a session, after {len(events):,} of its {header['rows']:,} rows",
+            "find a whole copy; a spreadsheet keeps only its first 1,048,576 rows",
+            sheet.place(len(sheet) - 1, "event"),
+        )
+    return complete(events, sheet.refuse, str(path)), header

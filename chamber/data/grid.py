@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
@@ -137,7 +138,7 @@ def read_cells(path: Path, text: str, heading: Heading) -> tuple[pa.Table, NDArr
 
 def _read_regular(body: str, separator: str, names: list[str]) -> pa.Table | None:
     """Arrow is ten times quicker than `_rows`, but only reads a table with one full row on every line."""
-    if separator == " " or f'{separator} "' in body:
+    if separator == " ":
         return None
     try:
         table = pyarrow.csv.read_csv(
@@ -148,12 +149,14 @@ def _read_regular(body: str, separator: str, names: list[str]) -> pa.Table | Non
         )
     except pa.ArrowInvalid:
         return None
+    if any(pc.any(pc.starts_with(column, ' "')).as_py() for column in table.columns):
+        return None  # Arrow takes a quotation mark after a space for text
     return table if len(table) == body.count("\n") + (not body.endswith("\n")) else None
 
 
 def _reader(lines: Sequence[str], separator: str, strict: bool) -> Any:
     rows = (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
-    return csv.reader(rows, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader((f"{row}\n" for row in rows), delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _rows(path: Path, lines: list[str], heading: Heading) -> Iterator[tuple[int, list[str]]]:

@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,6 +20,11 @@ def check_target(path: Path, suffixes: Sequence[str]) -> None:
         raise mistake(f"{path}: this is a folder", "give the name of a file")
     if not path.parent.is_dir():
         raise mistake(f"{path}: there is no folder '{path.parent}'", "make the folder first, or choose another")
+
+
+def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise mistake(f"{path}: this is one of the files being read", "give another name to --out")
 
 
 @contextmanager

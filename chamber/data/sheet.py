@@ -39,6 +39,9 @@ class Sheet:
     def __contains__(self, name: str) -> bool:
         return column_key(name) in self.cells
 
+    def has_values(self, name: str) -> bool:
+        return name in self and bool(pc.any(pc.not_equal(self.cells[column_key(name)], "")).as_py())
+
     def cell(self, row: int, name: str) -> str:
         return str(self.cells[column_key(name)][row].as_py())
 
@@ -77,7 +80,7 @@ class Sheet:
         return labels
 
     def numbers(self, name: str, optional: bool = False) -> NDArray[np.float64]:
-        """A column of finite numbers, with either decimal mark. An optional column has NaN for what is missing."""
+        """A column of numbers, with either decimal mark. They are finite, unless the column is optional."""
         cells = self.cells[column_key(name)]
         if optional:
             cells = pc.if_else(pc.is_in(cells, pa.array(_MISSING)), pa.scalar(None, pa.string()), cells)
@@ -87,12 +90,14 @@ class Sheet:
             numbers = pc.cast(cells if usual else self._respell(name, cells), pa.float64())
         except pa.ArrowInvalid:
             numbers = pc.cast(self._respell(name, cells), pa.float64())
-        self.refuse(_holds(pc.invert(pc.is_finite(numbers))), name, f"the {name} '{{}}' is not a number", "correct it")
-        return np.asarray(numbers.to_numpy(), np.float64)
+        found = np.asarray(numbers.to_numpy(), np.float64)
+        if not optional:
+            self.refuse(~np.isfinite(found), name, f"the {name} '{{}}' is not a number", "correct it")
+        return found
 
     def whole_numbers(self, name: str, optional: bool = False) -> NDArray[np.float64]:
         numbers = self.numbers(name, optional)
-        wrong = (numbers % 1 > 0) | (numbers < 0) | (numbers >= 2**31)
+        wrong = (numbers > np.floor(numbers)) | (numbers < 0) | (numbers >= 2**31)
         self.refuse(wrong, name, f"the {name} '{{}}' is not a whole number from 0 to {2**31 - 1:,}", "correct it")
         return numbers
 

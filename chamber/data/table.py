@@ -62,6 +62,11 @@ def kind_of(event: str) -> Kind:
     return Kind.STIMULUS_OFF if event.endswith("_off") else Kind.MARK
 
 
+def standard_name(event: str) -> str:
+    """'Head' and 'NOISE_ON' in lower case, as they mean something there; any other name as it is."""
+    return event.lower() if kind_of(event.lower()) != kind_of(event) else event
+
+
 def conform(frame: pd.DataFrame) -> pd.DataFrame:
     """A table with the standard columns, order and types. Columns of the user's own are kept, last."""
     if missing := [name for name in REQUIRED if name not in frame]:
@@ -85,4 +90,4 @@ def _labels(column: "pd.Series[Any]") -> "pd.Series[Any]":
     codes = labels.cat.codes.to_numpy()
     used = np.bincount(codes + np.int32(1), minlength=len(labels.cat.categories) + 1)[1:] > 0
     labels = labels.cat.rename_categories(str)
-    return labels.cat.set_categories(labels.cat.categories[used].sort_values())
+    return labels.cat.set_categories(labels.cat.categories[used].astype(str).sort_values())

@@ -4,15 +4,26 @@ import pandas as pd
 import pytest
 
 import chamber
-from chamber.data import formats
+from chamber.data import formats, log_csv
 from chamber.data.table import conform
 
 RECIPE = {"seed": 7, "procedure_text": 'C = /20 s → ▲▼ "a,b"/\n'}
 
 
-def table(subjects=(1, 1, 2), events=("head", "NA", "session_end")):
-    columns = {"subject": subjects, "session": 1, "time": [0.000001, 0.3, 86399.999999], "event": events}
-    return conform(pd.DataFrame({**columns, "cycle_type": ["C1", "C1", None]}))
+def table(subjects=(1, 1, 2), events=("head", "NA", 'a, "b"\nc')):
+    """A session of each subject, with one of the events in a cycle."""
+    rows = [
+        (subject, session, *row)
+        for session, (subject, event) in enumerate(zip(subjects, events, strict=True), 1)
+        for row in [
+            (0, None, 0, "session_start"),
+            (1, "C1", 0.000001, "cycle_start"),
+            (1, "C1", 0.3, event),
+            (1, "C1", 0.3, "cycle_end"),
+            (0, None, 86399.999999, "session_end"),
+        ]
+    ]
+    return conform(pd.DataFrame(rows, columns=["subject", "session", "cycle", "cycle_type", "time", "event"]))
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".csv", ".CSV"])
@@ -34,7 +45,7 @@ def test_an_empty_log_keeps_its_recipe(tmp_path, suffix):
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
     chamber.Log(table(events=("=cmd()", "@x", "+1"))).save(tmp_path / "log.csv")
     with (tmp_path / "log.csv").open(encoding="utf-8") as file:
-        assert [row["event"] for row in csv.DictReader(file)] == ["'=cmd()", "'@x", "'+1"]
+        assert [row["event"] for row in csv.DictReader(file)][2::5] == ["'=cmd()", "'@x", "'+1"]
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".csv"])
@@ -52,7 +63,7 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
         raise OSError(28, "No space left on device")
 
     (tmp_path / "log.csv").write_text("old")
-    monkeypatch.setattr(formats, "_write_csv", fill_the_disk)
+    monkeypatch.setattr(log_csv, "write", fill_the_disk)
     with pytest.raises(chamber.ChamberError, match="No space left"):
         chamber.Log(table()).save(tmp_path / "log.csv")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("log.csv", "old")]

@@ -1,0 +1,27 @@
+"""`chamber export`: a log in another format."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command("export", short_help="Convert a log to Parquet, CSV, NWB or a time and event-number list.")
+@click.argument("log", type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(path_type=Path), help="A .parquet, .csv, .nwb or .txt file.")
+def command(log: Path, out: Path) -> None:
+    """Convert LOG to the format that the suffix of --out names.
+
+    A .txt file is Church and Guilhardi's list of times and event numbers; its codebook is written beside it.
+    """
+    from chamber.data import formats
+    from chamber.data.event_list import write_event_list
+    from chamber.data.output import check_not_input, check_target
+
+    check_target(out, (*formats.SUFFIXES, ".txt"))
+    check_not_input(out, [log])
+    events, recipe = formats.read(log)
+    if out.suffix.lower() == ".txt":
+        click.echo(f"Wrote {out} and its codebook, {write_event_list(out, events)}.")
+    else:
+        formats.write(out, events, recipe)
+        click.echo(f"Wrote {out}.")
