@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from chamber.analysis.catalogue import analyze as analyze
+    from chamber.analysis.catalogue import measure as measure
     from chamber.data.importers.draft import draft_codebook as draft_codebook
     from chamber.data.importers.load import import_files as import_files
     from chamber.data.log import Log as Log
@@ -14,15 +16,19 @@ if TYPE_CHECKING:
     from chamber.errors import ChamberWarning as ChamberWarning
     from chamber.experiments.run import run as run
     from chamber.experiments.run import run_text as run_text
+    from chamber.views.report import report as report
 
 # Loaded on first use, so that `chamber check` does not wait for pandas.
 _HOMES = {
     "ChamberError": "errors",
     "ChamberWarning": "errors",
     "Log": "data.log",
+    "analyze": "analysis.catalogue",
     "draft_codebook": "data.importers.draft",
     "import_files": "data.importers.load",
     "load": "data.log",
+    "measure": "analysis.catalogue",
+    "report": "views.report",
     "run": "experiments.run",
     "run_text": "experiments.run",
 }

@@ -6,7 +6,7 @@ import pandas as pd
 from chamber.analysis.rows import Floats
 
 _JITTER = 0.02  # of a real box's clock, as a share of the interval
-_PILE = 0.15  # with no primes, a quarter of the food must come within this share of the earliest
+_EDGE, _PILE = 0.03, 0.15  # with no primes, a tenth and a quarter of the food must come this soon after the earliest
 _FEWEST = 5  # reinforced trials to see such a pile
 
 
@@ -34,10 +34,10 @@ def intervals(table: pd.DataFrame) -> Floats:
         return found.to_numpy(dtype=float).reshape(-1, len(levels)).T
 
     low, middle, high = quantiles("prime", 0.02, 0.5, 0.98)
-    earliest, quarter, latest = quantiles("food", 0.02, 0.25, 0.98)
+    earliest, tenth, quarter, latest = quantiles("food", 0.02, 0.1, 0.25, 0.98)
     primed, fed, size = grouped["prime"].count().to_numpy(), grouped["food"].count().to_numpy(), np.bincount(cell)
     from_primes = np.where(high - low <= _JITTER * middle, np.where(high == low, middle, significant(middle)), np.nan)
-    piled = (fed >= _FEWEST) & (quarter <= (1 + _PILE) * earliest)
+    piled = (fed >= _FEWEST) & (tenth <= (1 + _EDGE) * earliest) & (quarter <= (1 + _PILE) * earliest)
     # Food waits for a response, so even the earliest is a little late: 60.1 s means 60 s.
     round_number = significant(earliest, 2)
     inferred = np.where(np.abs(earliest - round_number) <= _JITTER * earliest, round_number, significant(earliest))

@@ -16,7 +16,7 @@ _MOST_BINS = 20_000_000
 
 def interresponse_times(trials: Trials) -> pd.DataFrame:
     """A row for each IRT, with the time in the trial at which it ended."""
-    gaps, ends = _irts(trials)
+    gaps, ends = irt_ticks(trials)
     table = trials.identity().iloc[trials.trial[ends]].reset_index(drop=True)
     return table.assign(time=trials.ticks[ends] / TICKS, irt=gaps / TICKS)
 
@@ -134,7 +134,7 @@ def _mixture(counts: Floats, gap: Floats) -> tuple[float, float, float]:
     return (share, first, second) if first < second else (1 - share, second, first)
 
 
-def _irts(trials: Trials) -> tuple[Ints, Ints]:
+def irt_ticks(trials: Trials) -> tuple[Ints, Ints]:
     """Each IRT, and the response that ends it. A first response ends one only if a response began the trial."""
     gaps, counted = np.diff(trials.ticks, prepend=0), np.ones(len(trials.ticks), dtype=bool)
     opening = trials.first[trials.counts > 0]
@@ -144,7 +144,7 @@ def _irts(trials: Trials) -> tuple[Ints, Ints]:
 
 
 def _by_cell(trials: Trials) -> tuple[Ints, Ints]:
-    gaps, ends = _irts(trials)
+    gaps, ends = irt_ticks(trials)
     return gaps, trials.cell.repeat(trials.counts)[ends]
 
 

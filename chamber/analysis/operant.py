@@ -9,6 +9,7 @@ from chamber.analysis.spans import Spans
 from chamber.data.table import Kind
 
 _PROMPT = TICKS // 8  # a real box logs the pellet a tick or two after the response
+_CONSUMMATORY = ("head", "lick")
 
 
 def operants(rows: Rows, spans: Spans, made: Sequence[Ints]) -> Ints:
@@ -29,10 +30,20 @@ def operants(rows: Rows, spans: Spans, made: Sequence[Ints]) -> Ints:
     np.add.at(fed, (subject[owner], cycle_type[owner], np.zeros_like(owner)), 1)
     # Where nearly all food follows some response at once, responses earn it; elsewhere they only coincide with it.
     earns = (earned.sum(axis=2, keepdims=True) > 0.75 * fed) & (earned > 0.2 * fed)
-    # Narrowest evidence first: this animal in this cycle type, this animal, any animal, none.
-    allowed = earns
-    for wider in (earns.any(axis=1, keepdims=True), earns.any(axis=(0, 1), keepdims=True), np.ones(shape, dtype=bool)):
-        allowed = np.where(allowed.any(axis=2, keepdims=True), allowed, wider)
     frequency = np.stack([np.bincount(cycle_type, counts, minlength=shape[1]) for counts in made], axis=1)
+    lever = np.array([name not in _CONSUMMATORY for name in rows.responses])
+    # A lever that is hardly pressed in a cycle type where another is was not on offer there.
+    offered = frequency >= 0.05 * (frequency * lever).max(axis=1, keepdims=True)
+    head = np.array([name == "head" for name in rows.responses])
+    # Narrowest evidence first: this animal in this cycle type, this animal, any animal, then the usual choice.
+    allowed = earns
+    for wider in (
+        earns.any(axis=1, keepdims=True) & offered,
+        earns.any(axis=(0, 1), keepdims=True) & offered,
+        lever & (frequency >= 0.05 * frequency.max(axis=1, keepdims=True)),
+        head,
+        ~head,
+    ):
+        allowed = np.where(allowed.any(axis=2, keepdims=True), allowed, wider)
     chosen: Ints = np.where(allowed, frequency, -1).argmax(axis=2)[subject, cycle_type]
     return chosen

@@ -26,6 +26,15 @@ class Trials:
     cut: int = 0  # cycles left out because they were cut short
     unaligned: int = 0  # cycles left out because they lack the event to align on
 
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """Several sets as one. Label them first with `assign`, or their cells will be pooled."""
+        table, ticks = (
+            pd.concat([one.table for one in parts], ignore_index=True),
+            np.concatenate([one.ticks for one in parts]),
+        )
+        return cls(table, ticks, parts[0].by, sum(one.cut for one in parts), sum(one.unaligned for one in parts))
+
     def __len__(self) -> int:
         return len(self.table)
 

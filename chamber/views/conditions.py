@@ -1,8 +1,9 @@
-"""Which trials belong on one curve, and what to call it."""
+"""Which trials belong on one curve, what to call it, and how to state a mean over subjects."""
 
 import numpy as np
 import pandas as pd
 
+from chamber.analysis.rows import Floats
 from chamber.analysis.trial_set import Trials
 
 
@@ -32,3 +33,25 @@ def with_conditions(trials: Trials) -> Trials:
     order = cells.assign(name=names).sort_values(["group", "phase", "interval"] if crossed else keys)["name"].unique()
     condition = pd.Categorical(names, categories=order).take(kinds.cell)
     return trials.assign(condition=condition).split("condition", "subject")
+
+
+def typical_length(trials: Trials) -> Floats:
+    """For each cell, how long a gradient means something: until half the trials have ended, or food is due."""
+    due = np.where(trials.column("food") > 0, trials.column("interval"), np.nan)
+    mostly_due = trials.total(np.isfinite(due)) > trials.total() / 2
+    length = trials.summarise(trials.column("duration"), "median")
+    shown: Floats = np.maximum(np.where(mostly_due, np.fmin(length, trials.summarise(due, "median")), length), 1e-3)
+    return shown
+
+
+def number(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def mean_and_error(values: "pd.Series[float]") -> str:
+    """The mean over subjects and its standard error, to the same decimal place."""
+    mean, error = float(values.mean()), float(values.std() / np.sqrt(max(1, values.count())))
+    if np.isnan(error):
+        return number(mean)
+    places = int(np.clip(2 - np.floor(np.log10(max(abs(mean), error, 1e-9))), 0, 3))
+    return f"{mean:,.{places}f} ± {error:,.{places}f}"

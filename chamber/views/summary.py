@@ -11,7 +11,8 @@ from chamber.analysis.rows import TICKS, Floats, Rows
 from chamber.analysis.trial_set import Trials
 from chamber.data.log import Log
 from chamber.data.table import Kind
-from chamber.views.conditions import with_conditions
+from chamber.views.conditions import mean_and_error, number, typical_length, with_conditions
+from chamber.views.tables import as_columns
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT, _WIDTH = 4, 60
@@ -27,7 +28,7 @@ def summary(log: Log) -> str:
         table = rates(trials)
         shown = table.tail(_MOST_ROWS)
         earlier = f"\n({len(table) - len(shown):,} earlier rows not shown)" if len(shown) < len(table) else ""
-        parts.append(_columns(shown) + earlier)
+        parts.append(as_columns(shown, labels=2) + earlier)
     if trials.cut:
         parts.append(f"{_count(trials.cut, 'cycle')} cut short and left out{'' if len(trials) else '; none finished'}.")
     if len(trials.ticks):
@@ -46,13 +47,11 @@ def overview(log: Log, rows: Rows) -> list[str]:
     if not len(sessions):
         return lines
     minutes = (rows.clock[rows.session_last] - rows.session_zero).sum() / TICKS / 60
-    totals = [f"{_number(minutes / len(sessions))} min"]
+    totals = [f"{number(minutes / len(sessions))} min"]
     outcomes = np.bincount(rows.event[rows.of_kind(Kind.REINFORCER, Kind.SHOCK)])
-    totals += [f"{_number(n / len(sessions))} {rows.names[code]}" for code, n in enumerate(outcomes) if n] or [
-        "no food"
-    ]
+    totals += [f"{number(n / len(sessions))} {rows.names[code]}" for code, n in enumerate(outcomes) if n] or ["no food"]
     totals += [
-        f"{_number(len(found) / len(sessions))} {name}" + (f" ({_number(len(found) / minutes)}/min)" if minutes else "")
+        f"{number(len(found) / len(sessions))} {name}" + (f" ({number(len(found) / minutes)}/min)" if minutes else "")
         for name, found in rows.responses.items()
     ] or ["no responses"]
     lines.append(f"A session, on average: {', '.join(totals)}")
@@ -64,24 +63,22 @@ def overview(log: Log, rows: Rows) -> list[str]:
 def rates(trials: Trials) -> pd.DataFrame:
     """A row of text for each condition: the mean rate over subjects, with its standard error."""
     each = rate(trials).groupby("condition")
-    totals, mean, error = each[["trials", "seconds", "reinforcers"]].sum(), each["rate"].mean(), each["rate"].sem()
+    totals = each[["trials", "seconds", "reinforcers"]].sum()
     responses = trials.split("condition", "response").cells.groupby("condition")["response"]
     return pd.DataFrame(
         {
             "cycle type": totals.index.astype(str),
             "response": ["/".join(names) for _, names in responses],
             "trials": [f"{n:,}" for n in totals["trials"]],
-            "mean length": [f"{_number(seconds)} s" for seconds in totals["seconds"] / totals["trials"]],
+            "mean length": [f"{number(seconds)} s" for seconds in totals["seconds"] / totals["trials"]],
             "food/trial": [f"{share:.2f}" for share in totals["reinforcers"] / totals["trials"]],
-            "responses/min": [
-                _number(m) + ("" if np.isnan(e) else f" ± {_number(e)} SE") for m, e in zip(mean, error, strict=True)
-            ],
+            "responses/min" + " ± SE" * bool(each.size().max() > 1): [mean_and_error(part) for _, part in each["rate"]],
         }
     )
 
 
 def _source(recipe: dict[str, Any]) -> str:
-    words = [str(recipe.get("procedure") or "Log")]
+    words = [str(recipe.get("procedure") or ("Imported log" if "codebook" in recipe else "Log"))]
     words += [f"{name} = {value}" for name, value in (recipe.get("set") or {}).items()]
     if recipe.get("responses") is not None:
         words.append("replayed responses")
@@ -96,9 +93,7 @@ def _charts(trials: Trials) -> list[str]:
     """The gradients of each group's last phase, up to where half of the trials have ended."""
     table = trials.table
     trials = trials.where(table["phase"] == table.groupby("group")["phase"].transform("max")).split("condition")
-    reach = trials.summarise(trials.column("duration"), "median")
-    fixed = trials.summarise(np.where(trials.column("food") > 0, trials.column("interval"), np.nan), "median")
-    reach = np.maximum(np.fmin(reach, fixed), 1e-3)
+    reach = typical_length(trials)
     # Few responses get wide bins, so that the chart shows a shape and not noise.
     responses = trials.total(trials.counts)
     bins = np.select([responses >= 6000, responses >= 1000, responses >= 100], [60, 30, 15], 6)
@@ -118,28 +113,13 @@ def _chart(title: str, values: Floats, seconds: float) -> str:
     eighths = np.rint(values / values.max() * 8 * _HEIGHT).astype(int)
     lines = [f"{'':8}{title}"]
     for level in reversed(range(_HEIGHT)):
-        label = _number(values.max()) if level == _HEIGHT - 1 else "" if level else "0"
+        label = number(values.max()) if level == _HEIGHT - 1 else "" if level else "0"
         bars = "".join(_BLOCKS[n] for n in np.clip(eighths - 8 * level, 0, 8))
         lines.append(f"{label:>6} {'┤' if label else '│'}{bars}".rstrip())
     half = _WIDTH // 2
-    lines.append(f"{'':8}{'0':<{half - 1}}{seconds / 2:<{half - 9}.4g}{f'{seconds:.4g} s':>10}")
+    lines.append(f"{'':8}{'0':<{half - 1}}{number(seconds / 2):<{half - 9}}{number(seconds) + ' s':>10}")
     return "\n".join(lines)
-
-
-def _columns(table: pd.DataFrame) -> str:
-    cells = [list(table.columns), *table.to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.ljust(n) if i < 2 else cell.rjust(n) for i, (cell, n) in enumerate(zip(row, widths, strict=True))
-        )
-        for row in cells
-    )
 
 
 def _count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
-def _number(value: float) -> str:
-    return "n/a" if np.isnan(value) else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

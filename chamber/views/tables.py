@@ -1,4 +1,4 @@
-"""Result tables as CSV."""
+"""Result tables as CSV and as plain text."""
 
 from pathlib import Path
 from typing import BinaryIO
@@ -24,3 +24,15 @@ def write_csv(table: pd.DataFrame, file: BinaryIO | Path) -> None:
 def save_csv(table: pd.DataFrame, path: Path) -> None:
     with atomic(path) as scratch:
         write_csv(table, scratch)
+
+
+def as_columns(table: pd.DataFrame, labels: int) -> str:
+    """A table of text for the terminal, with the first `labels` columns flush left."""
+    cells = [list(table.columns), *table.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(n) if i < labels else cell.rjust(n) for i, (cell, n) in enumerate(zip(row, widths, strict=True))
+        )
+        for row in cells
+    )

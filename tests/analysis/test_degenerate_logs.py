@@ -23,16 +23,14 @@ KNOWN = """phase session cycle subject trials probes used silent seconds respons
 onset duration interval mean_interval window prime food irt irts count points subjects intervals sessions rate
 session_rate reinforcer_rate session_length session_reinforcers responses_1 responses_2 reinforcers_1 reinforcers_2
 animal_distance model_distance"""
-FROM_ONE = (
-    "latency mean_latency median_latency mean_pause median_pause relative_rate normalised_rate begin end local_rate"
-)
+FROM_ONE = "latency mean_latency median_latency mean_pause median_pause relative_rate normalised_rate"
 
 
 @pytest.mark.parametrize("case", LOGS)
 def test_nothing_is_made_up(case):
     log = LOGS[case]
     allowed = set(KNOWN.split()) | (
-        set(f"{FROM_ONE} correct index".split()) if "one" in case or "cycles" in case else set()
+        set(f"{FROM_ONE} begin end local_rate correct index".split()) if "one" in case or "cycles" in case else set()
     )
     for name, entry in analysis.ANALYSES.items():
         table = analysis.analyze(log, name, against=log if entry.paired else None)

@@ -8,8 +8,8 @@ from tests.analysis.logs import cycles, log_of, session
 
 # Church and Guilhardi's Fig. 1, with a head entry added before the light.
 FIG_1 = """0 [C; 7 head; 20 houselight_on; 44 head; 45.2 head; 46 head; 49.8 head; 50 prime; 55 head; 55 houselight_off;
-55 food; 55 ]; 55 [C; 75 houselight_on; 97.32 head; 105 prime; 107.68 head; 107.68 houselight_off; 107.68 food; 107.68 ];
-107.68 [C; 127.68 houselight_on; 130 head; 140 !"""
+55 food; 55 ]; 55 [C; 75 houselight_on; 97.32 head; 105 prime; 107.68 head; 107.68 houselight_off; 107.68 food;
+107.68 ]; 107.68 [C; 127.68 houselight_on; 130 head; 140 !"""
 
 
 def times(found):
@@ -82,6 +82,11 @@ def test_the_default_response_is_the_one_that_earns_food_for_that_animal():
     found = trials(log_of(session(script("left")), session(script("right"), subject=2)))
     assert found.table["response"].tolist() == ["left", "left", "right", "right"]
     assert times(found) == [[5], [9], [5], [9]]
+
+
+def test_a_lever_whose_food_is_delayed_is_still_the_response_in_its_own_cycles():
+    log = log_of("0 [A; 5 left; 5 food; 5 ]; 10 [B; 12 right; 13 head; 14 head; 16 food; 16 ]")
+    assert trials(log).table["response"].tolist() == ["left", "right"]
 
 
 def test_a_probe_takes_the_interval_of_its_own_signal_for_that_animal():

@@ -1,0 +1,121 @@
+"""What all figures share: colours, panels, bands over subjects, and labels that stay plain text."""
+
+import io
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.typing import LineStyleType
+
+from chamber.analysis.trial_set import Trials
+from chamber.views.conditions import with_conditions
+
+# Okabe and Ito's palette, which the common kinds of colour blindness leave distinct; yellow is too pale for lines.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+RATE = "Responses per minute"
+_DASHES: tuple[LineStyleType, ...] = ("-", "-.", ":")
+_MOST_PANELS = 24
+
+
+class Plot(Figure):
+    """A Figure that shows itself in a notebook, with no need for pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=110)
+        return buffer.getvalue()
+
+
+def plain(text: object) -> str:
+    """A user's name as a label: dollar signs start no formula, and control characters break no SVG."""
+    return "".join(c if c.isprintable() else " " for c in str(text)).replace("$", r"\$")
+
+
+def canvas(
+    count: int, x: str, y: str, columns: int = 3, size: tuple[float, float] = (3.5, 2.8)
+) -> tuple[Figure, list[Axes]]:
+    """A figure with a grid of labelled axes. Past the limit, it says how many panels it leaves out."""
+    shown = min(max(count, 1), _MOST_PANELS)
+    columns = min(2 if shown == 4 and columns == 3 else columns, shown)
+    rows = math.ceil(shown / columns)
+    figure = Plot(figsize=(max(size[0] * columns, 5), max(size[1] * rows, 3.3)), layout="constrained")
+    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(shown)]
+    for place, one in enumerate(axes):
+        one.spines[["top", "right"]].set_visible(False)
+        one.tick_params(labelsize=9)
+        one.set(xlabel=x if place >= shown - columns else "", ylabel="" if place % columns else y)
+    if count > shown:
+        figure.suptitle(f"The first {shown} of {count} panels", fontsize=10)
+    if not count:
+        say_empty(axes[0])
+    return figure, axes
+
+
+def say_empty(axes: Axes) -> None:
+    axes.text(0.5, 0.5, "Nothing to show", ha="center", transform=axes.transAxes, color="0.4")
+
+
+def title(axes: Axes, text: object) -> None:
+    axes.set_title(plain(text), fontsize=10, loc="left")
+
+
+def legend(axes: Axes) -> None:
+    if lines := [line for line in axes.lines if line.get_gid() == "named"]:
+        # Given outright, since Matplotlib hides a label that starts with an underscore.
+        axes.legend(lines, [str(line.get_label()) for line in lines], frameon=False, fontsize=8, handlelength=1.5)
+
+
+def conditioned(trials: Trials) -> Trials:
+    return trials.split("condition", "subject") if "condition" in trials.table else with_conditions(trials)
+
+
+def panels(trials: Trials, x: str, y: str) -> tuple[Figure, Iterator[tuple[Axes, list[str]]]]:
+    """As few panels as keep each to one curve a colour, with the conditions that go in each."""
+    cells = trials.split("condition", "group", "phase").cells.drop_duplicates("condition").assign(all=0)
+    for keys in (["all"], ["phase"], ["group"], ["group", "phase"]):
+        parts = [list(part["condition"]) for _, part in cells.groupby(keys)]
+        if max(map(len, parts), default=0) <= len(COLOURS):
+            break
+    figure, axes = canvas(len(parts), x, y, size=(3.5 if len(parts) > 2 else 5, 2.8))
+    return figure, zip(axes, parts, strict=False)
+
+
+def band(axes: Axes, table: pd.DataFrame, x: str, y: str, place: int, label: str | None, **style: Any) -> None:
+    """The mean over subjects with a band of one standard error, where at least half of them have a value."""
+    points = table.groupby(x)[y].agg(["mean", "sem", "count"])
+    points = points[(points["count"] >= points["count"].max() / 2) & (points["count"] > 0)]
+    colour = COLOURS[place % len(COLOURS)]
+    style = {"linestyle": _DASHES[place // len(COLOURS) % len(_DASHES)], "linewidth": 1.4} | style
+    if label is not None and len(points):
+        style |= {"label": plain(label), "gid": "named"}
+    at, mean, error = points.index.to_numpy(dtype=float), points["mean"].to_numpy(), points["sem"].to_numpy()
+    axes.plot(at, mean, color=colour, **style)
+    if np.isfinite(error).any():
+        axes.fill_between(at, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
+
+
+def curves(trials: Trials, tables: list[pd.DataFrame], x: tuple[str, str], y: tuple[str, str], **style: Any) -> Figure:
+    """A band for each condition. `x` and `y` are a column and its label. A second table is a model's, drawn dashed."""
+    figure, parts = panels(trials, x[1], y[1])
+    for axes, conditions in parts:
+        for place, condition in enumerate(conditions):
+            for table, extra in zip(tables, ({}, {"linestyle": "--"}), strict=False):
+                part = table[table["condition"] == condition]
+                band(axes, part, x[0], y[0], place, None if extra else condition, **(style | extra))
+        if len(tables) > 1:
+            axes.plot([], [], "--", color="0.3", label="model", gid="named")
+        if not any(np.size(line.get_xdata()) for line in axes.lines):
+            say_empty(axes)
+        axes.set_ylim(bottom=min(0, axes.get_ylim()[0]) if (tables[0][y[0]] < 0).any() else 0)
+        legend(axes)
+    return figure
+
+
+def round_step(least: Any) -> Any:
+    """The smallest of 1, 2 and 5 times a power of ten that is at least `least`."""
+    power = 10.0 ** np.floor(np.log10(np.maximum(least, 1e-4)))
+    return power * np.select([least <= power, least <= 2 * power, least <= 5 * power], [1, 2, 5], 10)
