@@ -14,7 +14,7 @@ import pyarrow.csv
 from chamber.data.importers.codebook import LABELS
 from chamber.data.importers.draft import toml, toml_key
 from chamber.data.output import as_text, atomic
-from chamber.data.table import Kind, kind_of
+from chamber.data.table import Kind, conform, kind_of
 from chamber.errors import ChamberWarning, Problem, mistake
 
 # 8, 10, 19, 20 and 53 are in their Fig. 1; the others are as in that laboratory's cued fixed-interval files.
@@ -47,7 +47,7 @@ def write_event_list(path: Path, events: pd.DataFrame) -> Path:
     for name in varying:
         labels = events[name]
         columns[name] = labels.cat.rename_categories(as_text) if labels.dtype == "category" else labels
-    settings = {"format": "table", "columns": list(columns), "tick": "1 s", "decimal": "."}
+    settings = {"format": "table", "columns": list(columns), "tick": "1 s", "decimal": ".", "exact_order": True}
     settings |= {name: str(events[name].iloc[0]) for name in LABELS if name not in varying}
 
     codebook = path.with_suffix(".codebook.toml")
@@ -59,15 +59,26 @@ def write_event_list(path: Path, events: pd.DataFrame) -> Path:
 
 
 def _listable(path: Path, events: pd.DataFrame) -> pd.DataFrame:
+    others = (events["lane"] > 1) & events["event"].isin(["cycle_start", "cycle_end", "cycle_cut"])
+    if others.any():
+        _warn("a list holds one lane's cycles, so those of the other lanes are marks, such as start_of_C2")
+        marks = events["event"][others].str.removeprefix("cycle_") + "_of_" + events["cycle_type"][others].astype(str)
+        names, kinds = events["event"].astype(str).mask(others, marks), events["kind"].astype(str).mask(others, "mark")
+        events = conform(
+            events.assign(event=names, kind=kinds, cycle_type=events["cycle_type"].mask(events["lane"] > 1))
+        )
     depth = np.cumsum(events["event"] == "cycle_start") - np.cumsum(events["event"].isin(["cycle_end", "cycle_cut"]))
     if events.empty or depth.max() > 1:
         cause = "the log is empty" if events.empty else "a list of event numbers cannot hold cycles that overlap"
         raise mistake(f"{path}: {cause}", "export it as .csv, .parquet or .nwb")
     settings = events["event"].isin([name for name in events["event"].cat.categories if name.startswith("set_")])
     if settings.any():
-        message = f"{settings.sum():,} set_ rows are left out, as a list of event numbers has no place for a value"
-        warnings.warn(str(Problem(message, "a .csv file keeps them", warning=True)), ChamberWarning, stacklevel=3)
+        _warn(f"{settings.sum():,} set_ rows are left out, as a list of event numbers has no place for a value")
     return events[~settings]
+
+
+def _warn(message: str) -> None:
+    warnings.warn(str(Problem(message, "a .csv file keeps everything", warning=True)), ChamberWarning, stacklevel=4)
 
 
 def _numbers(events: pd.DataFrame) -> tuple[dict[str, int], dict[str, dict[str, int]]]:

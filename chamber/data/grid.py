@@ -96,8 +96,9 @@ def split(line: str, separator: str) -> list[str]:
 def find_header(lines: Sequence[str], required: Sequence[str]) -> Heading | None:
     """The line that names every required column."""
     wanted = {column_key(name) for name in required}
+    word = column_key(required[0]).split("_")[0]
     for number, line in enumerate(lines):
-        if not all(key.split("_")[0] in line.casefold() for key in wanted):
+        if word not in line.casefold():  # splitting every line would cost more than reading a short table
             continue
         # With spaces last, 'time, event' splits at its comma, and a title such as 'time and event' is no header.
         for separator in SEPARATORS.replace(" ", "") + " ":

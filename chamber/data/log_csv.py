@@ -81,8 +81,8 @@ def events_of(sheet: Sheet, named_subjects: bool) -> pd.DataFrame:
 def _subjects(sheet: Sheet, named: bool) -> Any:
     subjects = sheet.labels("subject", from_text)
     names = subjects.categories
-    if not named and all(re.fullmatch(r"0|[1-9]\d{0,8}", name) for name in names):
-        return names.to_numpy().astype(np.int32)[subjects.codes]
+    if not named and all(re.fullmatch(r"(0|[1-9]\d{0,8})([.,]0)?", name) for name in names):
+        return sheet.whole_numbers("subject").astype(np.int32)
     if not named:
         alike = names.str.casefold().duplicated()[subjects.codes]
         sheet.refuse(alike, "subject", "another subject differs from '{}' only in letter case", "spell them one way")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -73,7 +74,8 @@ class Sheet:
     def labels(self, name: str, change: Callable[[str], str] = str, optional: bool = False) -> "pd.Categorical[Any]":
         """A column of text. `change` respells each label, and may merge some."""
         encoded = pc.dictionary_encode(self.cells[column_key(name)]).combine_chunks()
-        distinct = pd.Categorical([change(label) or None for label in encoded.dictionary.to_pylist()])
+        composed = (normalize("NFC", label) for label in encoded.dictionary.to_pylist())  # é has two spellings
+        distinct = pd.Categorical([change(label) or None for label in composed])
         labels = distinct.take(encoded.indices.to_numpy())
         if not optional:
             self._need(name, labels.isna())

@@ -84,6 +84,23 @@ def test_a_list_has_church_and_guilhardis_numbers():
     assert Path("list.txt").read_text().splitlines()[1:-1] == rows
 
 
+def test_a_simulated_log_imports_back_row_for_row():
+    log = chamber.run_text("C = /H 3 s → ▲▼/\nS = 4 C", model="poisson", params={"rate": 1}, subjects=2, seed=1)
+    log.save("log.parquet")
+    run("export log.parquet --out list.txt")
+    again = chamber.import_files("list.txt", "list.codebook.toml").events
+    pd.testing.assert_frame_equal(again.astype({"subject": "int32"}), log.events, check_exact=True)
+
+
+def test_a_list_keeps_the_cycles_of_a_second_lane_as_marks():
+    names = ["cycle_start", "cycle_start", "cycle_end", "cycle_cut"]
+    lanes = {"cycle": [1, 2, 1, 2], "lane": [1, 2, 1, 2], "cycle_type": list("ABAB")}
+    pd.DataFrame({"subject": 1, "session": 1, "time": [0, 0, 1, 2], "event": names, **lanes}).to_csv("log.csv")
+    assert "other lanes are marks" in run("export log.csv --out list.txt").stderr
+    again = chamber.import_files("list.txt", "list.codebook.toml").events
+    assert again.event.tolist()[1:-1] == ["cycle_start", "start_of_B", "cycle_end", "cut_of_B"]
+
+
 def test_a_list_refuses_cycles_that_overlap():
     names = ["cycle_start", "cycle_start", "cycle_end", "cycle_end"]
     pd.DataFrame({"subject": 1, "session": 1, "time": 1, "cycle": [1, 2, 1, 2], "event": names}).to_csv("log.csv")

@@ -37,6 +37,11 @@ def test_a_bare_table_gets_kinds_and_the_bounds_of_its_sessions(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("one", "other", "subject"), [("1.0", "1", 1), ("Zoe\u0301", "Zo\u00e9", "Zo\u00e9")])
+def test_two_spellings_of_a_subject_are_one_animal(tmp_path, one, other, subject):
+    assert set(load(tmp_path, f"{HEADER}{one},1,1,head\n{other},1,2,head\n").events.subject) == {subject}
+
+
 def test_cycles_are_numbered_from_their_bounds(tmp_path):
     rows = ["0,cycle_start", "1,head", "2,cycle_end", "3,head", "4,cycle_start", "5,cycle_cut"]
     events = load(tmp_path, HEADER + "\n".join(f"{subject},1,{row}" for subject in (1, 2) for row in rows)).events

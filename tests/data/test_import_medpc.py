@@ -130,6 +130,7 @@ def test_what_is_not_taken_as_it_stands_is_counted(imported):
         (medpc({"A": LONG})[:-3], PACKED, "stops in the middle of a value"),
         (medpc({"A": LONG}, date="25/03/21"), PACKED, "cannot be read as a date"),
         (medpc({"A": LONG}) + medpc({"A": LONG}).replace("Start Date", "Start"), PACKED, "twice"),
+        (medpc({"A": LONG}, "0") + medpc({"A": LONG}, "0", "03/05/21"), PACKED, "nothing says which subject"),
         ("1.0 8\n", PACKED, "not a MED-PC file"),
         (stripped(LONG)[:-11], STRIPPED, "rat.txt:1:1: a header of 19 lines"),
         ("", STRIPPED, "rat.txt:1:1: a header of 19 lines"),

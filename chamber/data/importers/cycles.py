@@ -75,7 +75,8 @@ def find_cycles(record: Record, meanings: Meanings, book: Codebook, end: float) 
             record.notes["stray_ends"] += 1
     if running:
         running.stop, running.end = len(times), end
-    _share_ticks(cycles, times, meanings.are(Kind.STIMULUS_ON)[codes])
+    if not book.says("exact_order"):
+        _share_ticks(cycles, times, meanings.are(Kind.STIMULUS_ON)[codes])
     if running:
         running.cut = bool(running.type.ends) or not _finished(cycles, record, meanings)
     return cycles, markers

@@ -17,7 +17,7 @@ def read_dates(texts: Sequence[str], order: str | None, place_of: Callable[[int]
     best = min(readings, key=lambda reading: reading.count(None))
     if None in best:
         row = best.index(None)
-        remedy = 'write it as 2024-03-25, or put date_order = "dmy", "mdy" or "ymd" in the codebook'
+        remedy = 'write or format it as 2024-03-25, or put date_order = "dmy", "mdy" or "ymd" in the codebook'
         raise mistake(f"'{texts[row]}' cannot be read as a date", remedy, place_of(row))
     if None not in readings[0] + readings[-1] and readings[0] != readings[-1]:
         row = next(row for row, date in enumerate(readings[0]) if date != readings[-1][row])

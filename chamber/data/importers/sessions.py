@@ -25,12 +25,13 @@ def arrange(records: list[Record], book: Codebook) -> list[Record]:
     """The records by subject and session, each with its four labels."""
     _read_file_names(records, book)
     given = {name: words[0] for name in LABELS if (words := book.settings.words(name))}
-    one_file = len({record.path for record in records}) == 1
+    # The sessions of one MED-PC file may be of different animals.
+    one_animal = len({record.path for record in records}) == 1 and (len(records) == 1 or book.format == "table")
     subjects: dict[str, list[Record]] = defaultdict(list)
     for record in records:
-        record.labels.update(given)
+        record.labels = given | record.labels
         if "subject" not in record.labels:
-            if not one_file:
+            if not one_animal:
                 raise mistake(
                     "nothing says which subject this is", f'{_NAME_IT}, or add subject = "NAME"', record.place
                 )
