@@ -1,7 +1,7 @@
 """The chamber of one subject: its clock, what is on, which cycles are running, and what has happened."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
 
@@ -63,7 +63,7 @@ class Box:
         self.senses = Senses(recorder, levers)
         self.seen = self.senses.seen
         self.time_ended = 0  # if a time has just ended, where in `rows` a prime belongs
-        self.steps = 0
+        self.made = self.steps = 0  # responses so far; and work done in this session without waiting
         self.tracked: set[int] = set()  # events that a condition counts or times
         self.tracked_responses: set[int] = set()
         self.counts: defaultdict[int, int] = defaultdict(int)
@@ -97,13 +97,13 @@ class Box:
         return code
 
     def log(self, event: int, cycle: int) -> None:
-        self.rows += (self.now, event, cycle, self.recorder.made)
+        self.rows += (self.now, event, cycle, self.made)
         if event in self.tracked:
             self.note(event)
 
     def log_earlier(self, event: int, cycle: int, row: int) -> None:
         """Log an event of this instant ahead of those logged since `row`."""
-        self.rows[row:row] = (self.now, event, cycle, self.recorder.made)
+        self.rows[row:row] = (self.now, event, cycle, self.made)
         if event in self.tracked:
             self.note(event)
 
@@ -112,27 +112,29 @@ class Box:
         self.latest[event] = self.now
         self.conditions.touch()
 
-    def switch(self, device: Device, on: bool, cycle: int, passes: tuple[Changes, ...] = ()) -> None:
-        if (device in self.on) is on:
-            return
-        if on:
-            self.on[device] = None
-        else:
-            del self.on[device]
-        for changes in passes:
-            if changes.setdefault(device, not on) is on:
-                del changes[device]
-        event = device.onset if on else device.offset
-        self.log(event, cycle)
-        self.seen.append(event)
-        if device.press is not None:
-            self.senses.move_lever(device.press, on)
+    def switcher(self, device: Device, on: bool, lane: Lane, passes: tuple[Changes, ...] = ()) -> Callable[[], None]:
+        """A function that turns a device on or off, unless it is so already."""
+        event, lit, rows, seen = device.onset if on else device.offset, self.on, self.rows, self.senses.seen
+
+        def switch() -> None:
+            if (device in lit) is on:
+                return
+            if on:
+                lit[device] = None
+            else:
+                del lit[device]
+            rows.extend((self.now, event, lane.cycle, self.made))
+            seen.append(event)
+            if passes or device.press is not None or event in self.tracked:
+                self._follow_up(device, on, passes)
+
+        return switch
 
     def put_back(self, changes: Changes, cycle: int, passes: tuple[Changes, ...]) -> None:
         """Undo what a pass that was cut had switched. A reinforcer is only ever turned off."""
         for device, was_on in changes.items():
             if device.is_stimulus or not was_on:
-                self.switch(device, was_on, cycle, passes)
+                self.switcher(device, was_on, Lane(0, cycle), passes)()
 
     def put_back_unless_over(self, changes: Changes, cycle: int) -> None:
         """Undo a cut cycle's changes once it is known that the cut did not end the session."""
@@ -141,16 +143,16 @@ class Box:
         self._to_put_back.append((dict(changes), cycle))
 
     def open_cycle(self, lane: Lane, cycle_type: int) -> None:
-        cycles = self.recorder.cycles
-        lane.cycle = len(cycles)
-        cycles.append(cycle_type)
-        self.log(self._cycle_start, lane.cycle)
-        self.recorder.owners += (self.recorder.made, self._owner() if lane.number else lane.cycle)
+        recorder = self.recorder
+        lane.cycle = cycle = len(recorder.cycles)
+        recorder.cycles.append(cycle_type)
+        self.rows += (self.now, self._cycle_start, cycle, self.made)
+        recorder.owners += (self.made, self._owner() if lane.number else cycle)
 
     def close_cycle(self, lane: Lane, event: int) -> None:
-        self.log(event, lane.cycle)
+        self.rows += (self.now, event, lane.cycle, self.made)
         lane.cycle = self._outside
-        self.recorder.owners += (self.recorder.made, self._owner() if lane.number else self._outside)
+        self.recorder.owners += (self.made, self._owner() if lane.number else self._outside)
 
     def begin_session(self, phase: int, place: Place) -> None:
         recorder = self.recorder
@@ -158,7 +160,7 @@ class Box:
         self._outside = len(recorder.cycles)
         recorder.cycles.append(0)
         recorder.phases.append(phase)
-        recorder.owners += (recorder.made, self._outside)
+        recorder.owners += (self.made, self._outside)
         for lane in self.lanes:
             lane.cycle, lane.primed, lane.taken = self._outside, False, {}
         self.counts.clear()
@@ -172,9 +174,9 @@ class Box:
         self._put_back_alarm.cancel()
         self._to_put_back.clear()
         if self.seen:  # the last food is learned from too
-            self.responses.perceive(self.senses.percept())
+            self.responses.animal.perceive(self.now / SECOND, self.senses.percept())
         for device in list(self.on):
-            self.switch(device, False, self._outside)
+            self.switcher(device, False, self.lanes[0])()
         for lane in self.lanes:
             if lane.primed:
                 self.log(self.prime_off, self._outside)
@@ -194,6 +196,15 @@ class Box:
     def fail(self, place: Place, message: str, remedy: str) -> NoReturn:
         when = f"{self.label}, session {len(self.recorder.phases)}, at {duration(self.now)}"
         raise mistake(f"{message} ({when})", remedy, place)
+
+    def _follow_up(self, device: Device, on: bool, passes: tuple[Changes, ...]) -> None:
+        for changes in passes:
+            if changes.setdefault(device, not on) is on:
+                del changes[device]
+        if device.press is not None:
+            self.senses.move_lever(device.press, on)
+        if (event := device.onset if on else device.offset) in self.tracked:
+            self.note(event)
 
     def _owner(self) -> int:
         """Responses are logged under the cycle of the first lane that is running one."""

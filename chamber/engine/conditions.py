@@ -39,15 +39,13 @@ class Watch:
 class Conditions:
     def __init__(self, box: "Box") -> None:
         self._box = box
-        self._settles = {
-            step: Alarm(self._settle, step.priority()) for step in (Step.CONDITIONS, Step.CONDITIONS_AGAIN)
-        }
+        self._first = Alarm(self._settle, Step.CONDITIONS.priority())
+        self._again = Alarm(self._settle, Step.CONDITIONS_AGAIN.priority())
         self._alarm = Alarm(self._settle, Step.CONDITIONS.priority())
         self.begin_session()
 
     def begin_session(self) -> None:
         self.watches: list[Watch] = []
-        self.step = Step.CONDITIONS  # when in this instant they are next tested
         self._pending, self._due = False, math.inf
         self._alarm.cancel()
 
@@ -66,7 +64,8 @@ class Conditions:
         """Something that a condition may depend on has changed."""
         if self.watches and not self._pending:
             self._pending = True
-            self._settles[self.step].set(self._box.env)
+            box = self._box
+            (self._again if box.responses.offered_at == box.now else self._first).set(box.env)
 
     def _settle(self, _: object) -> None:
         self._pending = False

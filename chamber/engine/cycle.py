@@ -73,7 +73,8 @@ class CycleCompiler:
         return [(ACT, self._action(node, context))]
 
     def timer(self, node: tree.Time, context: Context, step: Step) -> waits.Timer:
-        return waits.Timer(self.box, context.gates, self.values.time(node), step.priority(next(self.ranks)))
+        priority, fixed = step.priority(next(self.ranks)), isinstance(node.length, Constant)
+        return waits.Timer(self.box, context.gates, self.values.time(node), priority, fixed)
 
     def opening(self, context: Context) -> waits.When:
         """A wait until every gate around it is open."""
@@ -100,7 +101,7 @@ class CycleCompiler:
         match node:
             case tree.Stimulus(on=on):
                 device = box.device(self.values.counterbalanced(node.name), is_stimulus=True)
-                return lambda: box.switch(device, on, lane.cycle, passes)
+                return box.switcher(device, on, lane, passes)
             case tree.Reinforcer():
                 return self._reinforcer(node, context)
             case tree.Mark():
@@ -134,13 +135,14 @@ class CycleCompiler:
     def _reinforcer(self, node: tree.Reinforcer, context: Context) -> Callable[[], None]:
         box, lane, on = self.box, context.lane, node.on
         device, uses_prime = box.device(node.name, is_stimulus=False), self._feeds(node)
+        switch = box.switcher(device, bool(on), lane, context.passes)
 
         def give() -> None:
             if on is None:
                 box.log(device.onset, lane.cycle)
                 box.seen.append(device.onset)
             else:
-                box.switch(device, on, lane.cycle, context.passes)
+                switch()
             if lane.primed and uses_prime:
                 lane.primed = None
 
@@ -256,7 +258,7 @@ class CycleCompiler:
 
         def repeat() -> Body:
             changes.clear()
-            if timer and timer.due == box.now:
+            if timer and not timer.length:
                 yield after_host.arm()
             while True:
                 yield from body()

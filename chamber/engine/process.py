@@ -32,11 +32,10 @@ class Step(IntEnum):
 class Signal(simpy.Event):
     """An event that is made once for a node of the procedure and used again on every pass."""
 
-    _ok = True
-    _value: Any = None
+    _value: Any
 
     def __init__(self) -> None:
-        self.callbacks = []
+        self.callbacks, self._ok, self._value = [], True, None
 
     def fire(self) -> None:
         self.callbacks.pop()(self)

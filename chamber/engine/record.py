@@ -49,10 +49,8 @@ class Recorder:
         self.kinds = [Kind.RESPONSE_OFF if name.endswith("_off") else Kind.RESPONSE for name in responses]
         self.rows: list[int] = []  # time, event, cycle, and the number of responses made before it
         self.values: list[float] = []
-        self.made = 0
         self.slices: list[Times] = [NO_TIMES]
-        self.slice_events: list[int] = []  # a slice's response, or -1 if they differ, and its length
-        self.mixed: list[NDArray[np.int16]] = []
+        self.responses: list[int | NDArray[np.int16]] = [0]  # for each slice, as its plan gave them
         self.owners: list[int] = []  # from which response on, which cycle responses are logged under
         self.cycles: list[int] = []  # the type of each cycle; type 0 opens a session, and holds what is in no cycle
         self.types: list[tuple[str, int]] = [("", 0)]  # name and lane
@@ -71,10 +69,10 @@ class Recorder:
     def finish(self) -> Record:
         ticks, codes, cycles, made = np.fromiter(self.rows, np.int64, len(self.rows)).reshape(-1, ROW).T
         rows = made + np.arange(len(made))
-        is_response = np.ones(len(rows) + self.made, bool)
+        responded = np.concatenate(self.slices)
+        is_response = np.ones(len(rows) + len(responded), bool)
         is_response[rows] = False
         times, events = np.empty(len(is_response)), np.empty(len(is_response), np.int16)
-        responded = np.concatenate(self.slices)
         responded *= SECOND
         times[is_response], times[rows] = np.rint(responded, out=responded), ticks
         times /= SECOND
@@ -84,17 +82,19 @@ class Recorder:
         valued = np.array([name.startswith("set_") for name in self.codes])[codes]
         values = rows[valued], np.array(self.values)
         lengths, stretches = self._stretches(cycles, made)
+        self.rows.clear()  # the engine's objects refer to each other, so the collector would trawl through it
         return Record(
             times, events, list(self.codes), self.kinds, used, values, lengths, *self._labels(stretches), self.timeouts
         )
 
     def _response_codes(self, used: NDArray[np.bool_]) -> NDArray[np.int16]:
-        each, lengths = np.array(self.slice_events, np.intp).reshape(-1, 2).T
-        used[each[each >= 0]] = True
-        codes = each.astype(np.int16).repeat(lengths)
-        if self.mixed:
-            codes[codes < 0] = mixed = np.concatenate(self.mixed)
-            used[mixed] = True
+        mixed = [responses for responses in self.responses if not isinstance(responses, int)]
+        each = np.array([responses if isinstance(responses, int) else -1 for responses in self.responses], np.int16)
+        used[each[1:][each[1:] >= 0]] = True
+        codes = each.repeat(list(map(len, self.slices)))
+        if mixed:
+            codes[codes < 0] = joined = np.concatenate(mixed)
+            used[joined] = True
         return codes
 
     def _stretches(
@@ -103,7 +103,7 @@ class Recorder:
         """The length and the cycle of each stretch. Every row is followed by a run, perhaps empty, of responses."""
         since, owners = np.array(self.owners).reshape(-1, 2).T
         owner = owners[since.searchsorted(made, "right") - 1]
-        lengths = np.column_stack([np.ones_like(made), np.diff(made, append=self.made)]).ravel()
+        lengths = np.column_stack([np.ones_like(made), np.diff(made, append=made[-1])]).ravel()
         labels = np.column_stack([cycles, owner]).ravel()[lengths > 0]
         starts = np.flatnonzero(np.diff(labels, prepend=-1))
         return np.add.reduceat(lengths[lengths > 0], starts), labels[starts]

@@ -5,93 +5,98 @@ from collections.abc import Collection
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from chamber.engine.process import Alarm, Step
-from chamber.models.protocol import NO_TIMES, Animal, Percept, Plan
+from chamber.models.protocol import NO_TIMES, Animal, Plan
 from chamber.notation.tokens import SECOND
 
 if TYPE_CHECKING:
     from chamber.engine.box import Box
     from chamber.engine.waits import ResponseWait
 
-_NO_PLAN = Plan(NO_TIMES, 0, 0.0)
+_HALF_TICK = 0.5 / SECOND
 _RANK = attrgetter("rank")
 
 
 class Responses:
     def __init__(self, box: "Box", animal: Animal) -> None:
-        self.box, self.animal, self.recorder = box, animal, box.recorder
-        self.senses = box.senses
+        self.box, self.animal, self.recorder, self.senses = box, animal, box.recorder, box.senses
         self.waits: list[ResponseWait] = []
         self.watched: Collection[int] = ()  # responses that could change a condition
-        self.alarm = Alarm(self._offer, Step.RESPONSE.priority())
+        self._alarm = Alarm(self._offer, Step.RESPONSE.priority())
         self.begin_session()
 
     def begin_session(self) -> None:
-        self._plan, self._times = _NO_PLAN, NO_TIMES.data
-        self._logged = self._next = 0  # indices into the plan: of the first not yet in a slice, and not yet made
+        self._plan: Plan = NO_TIMES, 0, 0.0
+        self._times, self._responses, self._until = self._plan
+        self._size = self._logged = self._next = 0  # of the plan; its first response not in a slice, and not made
         self._where: dict[int, list[int]] = {}
         self._dropped: set[int] = set()
+        self.offered_at = -1
 
-    def perceive(self, percept: Percept) -> None:
-        now = self.box.now
-        self.animal.perceive(now / SECOND, percept)
-        plan = self.animal.plan(now / SECOND)
-        if plan is not self._plan:
-            self._follow(plan, -1.0 if percept.session_start else (now + 0.5) / SECOND)
-
-    def due_now(self) -> bool:
-        """Whether a planned response is still to come at this instant."""
-        return self._next < len(self._times) and self._times[self._next] < (self.box.now + 0.5) / SECOND
-
-    def advance(self, limit: float) -> int | None:
-        """Make the responses before `limit` that change nothing. Returns the time of one to offer, up to `limit`."""
-        before = (limit - 0.5) / SECOND
+    def advance(self, due: int) -> None:
+        """Move the clock to `due`, or to an earlier response that must be offered, making the others on the way."""
+        box = self.box
+        if self.senses.seen:
+            now = box.now / SECOND
+            if self._next < self._size and self._times[self._next] < now + _HALF_TICK:
+                self._alarm.set(box.env)  # the instant is not over
+                return
+            percept = self.senses.percept()
+            self.animal.perceive(now, percept)
+            if (plan := self.animal.plan(now)) is not self._plan:
+                self._follow(plan, -1.0 if percept.session_start else now + _HALF_TICK)
+        end = due / SECOND
         while True:
-            times, start = self._times, self._next
-            stop = bisect_left(times, before, start)
-            if stop > start:
-                if self.waits or self.watched or self.senses.guarded:
-                    stop = self._first_that_matters(stop)
+            if (start := self._next) < self._size:
+                stop = bisect_left(self._times, end - _HALF_TICK, start)
                 if stop > start:
-                    self._skip(stop)
-            if stop < len(times):
-                tick = round(times[stop] * SECOND)
-                return tick if tick <= limit else None
-            until = self._plan.until
-            if until * SECOND >= limit:
-                return None
-            self.box.spend(1 + len(times) // 5)
+                    if self.waits or self.watched or self.senses.guarded:
+                        stop = self._first_that_matters(stop)
+                    if stop > start and (self.waits or box.tracked_responses):
+                        self._count(start, stop)
+                    self._next = stop
+                    box.made += stop - start
+                if stop < self._size:
+                    if (time := self._times.item(stop)) < end + _HALF_TICK:
+                        if (tick := round(time * SECOND)) < due:
+                            due = tick if tick > box.now else box.now
+                        self._alarm.set(box.env, due - box.now)
+                    break
+            if (until := self._until) >= end:
+                break
+            box.spend(1 + self._size // 5)
             self._follow(self.animal.plan(until), until)
+        box.now = due
 
     def flush(self) -> None:
         """Hand the responses made so far to the recorder."""
-        start, stop, recorder = self._logged, self._next, self.recorder
+        start, stop = self._logged, self._next
         if stop > start:
-            recorder.slices.append(self._plan.times[start:stop])
-            responses = self._plan.responses
-            if not isinstance(responses, int):
-                recorder.mixed.append(responses[start:stop])
-                responses = -1
-            recorder.slice_events += (responses, stop - start)
+            self.recorder.slices.append(self._times[start:stop])
+            responses = self._responses
+            self.recorder.responses.append(responses if isinstance(responses, int) else responses[start:stop])
             self._logged = stop
 
     def _follow(self, plan: Plan, past: float) -> None:
         if self._next > self._logged:
             self.flush()
-        self._plan, self._times = plan, plan.times.data
-        self._logged = self._next = bisect_right(self._times, past)
+        self._plan = plan
+        times, self._responses, self._until = plan
+        self._times, self._size = times, len(times)
+        self._logged = self._next = bisect_right(times, past) if self._size and times[0] <= past else 0
         if self._where or self._dropped:
             self._where, self._dropped = {}, set()
 
     def _indices(self, response: int) -> list[int]:
         """Where a response stands in a plan that mixes several."""
         if response not in self._where:
-            assert not isinstance(self._plan.responses, int)
-            self._where[response] = (self._plan.responses == response).nonzero()[0].tolist()
+            self._where[response] = np.equal(self._responses, response).nonzero()[0].tolist()
         return self._where[response]
 
     def _first_that_matters(self, stop: int) -> int:
-        start, only = self._next, self._plan.responses
+        start, only = self._next, self._responses
         if isinstance(only, int):
             if only in self.watched or only in self.senses.guarded:
                 return start
@@ -107,12 +112,9 @@ class Responses:
                 stop = indices[at]
         return stop
 
-    def _skip(self, stop: int) -> None:
-        start, only, box = self._next, self._plan.responses, self.box
-        self._next = stop
-        self.recorder.made += stop - start
-        if not (self.waits or box.tracked_responses):
-            return
+    def _count(self, start: int, stop: int) -> None:
+        """Credit skipped responses to the ratios that are running, and to count(…) and since(…)."""
+        only, box = self._responses, self.box
         for response in {*box.tracked_responses, *(wait.response for wait in self.waits)}:
             if isinstance(only, int):
                 count, latest = (stop - start) * (response == only), stop - 1
@@ -122,14 +124,14 @@ class Responses:
                 count, latest = end - bisect_left(indices, start), indices[end - 1] if end else 0
             if count:
                 box.counts[response] += count
-                box.latest[response] = round(self._times[latest] * SECOND)
+                box.latest[response] = round(self._times.item(latest) * SECOND)
                 for wait in self.waits:
                     if wait.response == response and not wait.frozen:
                         wait.left -= count
 
     def _releases_a_press(self, response: int) -> bool:
         """A lever that goes out while it is down can still be released."""
-        if response not in self.senses.presses or isinstance(self._plan.responses, int):
+        if response not in self.senses.presses or isinstance(self._responses, int):
             return False
         press, release = (
             indices[at - 1] if (at := bisect_left(indices, self._next)) else -1
@@ -139,7 +141,7 @@ class Responses:
 
     def _offer(self, _: object) -> None:
         """Log the next response, and give every wait for it a turn, in written order."""
-        box, responses = self.box, self._plan.responses
+        box, responses = self.box, self._responses
         response = responses if isinstance(responses, int) else responses.item(self._next)
         if response in self.senses.guarded and not self._releases_a_press(response):
             self.flush()
@@ -147,8 +149,8 @@ class Responses:
             self._logged = self._next = self._next + 1
             return
         self._next += 1
-        self.recorder.made += 1
-        box.conditions.step = Step.CONDITIONS_AGAIN
+        box.made += 1
+        self.offered_at = box.now
         if response in box.tracked:
             box.note(response)
         waits = self.waits

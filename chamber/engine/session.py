@@ -1,6 +1,7 @@
 """Runs one session: steps SimPy through the procedure's events, and lets the animal respond in between."""
 
 from collections.abc import Callable
+from typing import cast
 
 from chamber.engine.box import Box
 from chamber.engine.groups import Race
@@ -12,28 +13,26 @@ from chamber.notation.tokens import UNITS
 _LONGEST = 2 * limits.SESSION_HOURS * UNITS["h"]
 
 
-def run_session(box: Box, body: Callable[[], Body], timeout: float) -> None:
-    env, responses, conditions, seen = box.env, box.responses, box.conditions, box.seen
-    stalled = Timer(box, (), lambda: int(min(timeout, _LONGEST)), Step.TIMEOUT.priority())
-    over: list[object] = []
-    session = Race([stalled.arm, lambda: Process(env, body())])
-    session.callbacks.append(over.append)
-    session.arm()
-    peek, step, advance, percept = env.peek, env.step, responses.advance, box.senses.percept
-    first_test, instants = Step.CONDITIONS, 0
-    while not over:
-        due = int(peek())
-        if due > box.now:
-            if seen and not responses.due_now():
-                responses.perceive(percept())
-            conditions.step = first_test
-            response = advance(due)
-            if response is not None:
-                due = max(response, box.now)
-                responses.alarm.set(env, due - box.now)
-            box.now = due
-            instants += 1
-            if not instants & 1023:
-                box.spend(1024)
-        step()
-    box.end_session(timed_out=session.value == 0)
+class Session:
+    def __init__(self, box: Box, body: Callable[[], Body], timeout: float) -> None:
+        self._box = box
+        stalled = Timer(box, (), lambda: int(min(timeout, _LONGEST)), Step.TIMEOUT.priority())
+        self._over: list[object] = []
+        self._race = Race([stalled.arm, lambda: Process(box.env, body())])
+        self._race.callbacks.append(self._over.append)
+        self._race.arm()
+
+    def run(self) -> None:
+        """Run to the end. An outside agent can pause it, by raising when its plan runs out; call again to go on."""
+        box, over = self._box, self._over
+        step, advance = box.env.step, box.responses.advance
+        peek = cast(Callable[[], int], box.env.peek)  # never infinity, because the timeout stays in the queue
+        for _ in range(limits.SESSION_STEPS):
+            if (due := peek()) > box.now:
+                advance(due)
+            step()
+            if over:
+                break
+        else:
+            box.spend(limits.SESSION_STEPS + 1)
+        box.end_session(timed_out=self._race.value == 0)

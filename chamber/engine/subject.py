@@ -1,6 +1,6 @@
 """Runs one subject through a whole experiment."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +13,7 @@ from chamber.engine.evaluate import Evaluator, counterbalanced
 from chamber.engine.order import ordered
 from chamber.engine.process import Body
 from chamber.engine.record import Record
-from chamber.engine.session import run_session
+from chamber.engine.session import Session
 from chamber.engine.stopping import Stopping
 from chamber.engine.treatment import TreatmentCompiler
 from chamber.errors import Place
@@ -26,13 +26,13 @@ from chamber.notation.tree import Node
 
 
 @dataclass(frozen=True)
-class _Session:
+class _Compiled:
     body: Callable[[], Body]
     timeout: float
     place: Place
 
 
-_Sessions = Generator[_Session, None, None]
+_Order = Generator[_Compiled, None, None]
 
 
 def run_subject(
@@ -41,7 +41,7 @@ def run_subject(
     """The `index`-th subject of a group, counting from 0. A yoked subject is given its master's record."""
     subject = Subject(procedure, group, index, model, seed, master)
     for session in subject.sessions():
-        run_session(subject.box, session.body, session.timeout)
+        session.run()
     return subject.box.recorder.finish()
 
 
@@ -64,7 +64,7 @@ class Subject:
         self._phase = 0
         self._experiment = self._compile(own.experiment, ())
 
-    def sessions(self) -> _Sessions:
+    def sessions(self) -> Iterator[Session]:
         """Begins each session in turn. The caller runs it before asking for the next."""
         self._values.reset_variables(kept_too=True)
         for number, session in enumerate(self._experiment(), 1):
@@ -73,15 +73,15 @@ class Subject:
             self.box.begin_session(self._phase, session.place)
             self._streams.begin_session(number)
             self._values.reset_variables()
-            yield session
+            yield Session(self.box, session.body, session.timeout)
 
-    def _compile(self, node: Node, untils: tuple[Stopping, ...]) -> Callable[[], _Sessions]:
+    def _compile(self, node: Node, untils: tuple[Stopping, ...]) -> Callable[[], _Order]:
         self._values.between_sessions = not isinstance(node, tree.Session)
         if isinstance(node, tree.Until):
             stopping = Stopping(node, self._values)
             return partial(self._until, stopping, self._compile(node.body, (*untils, stopping)))
         if isinstance(node, tree.Session):
-            session = _Session(self._compiler.session(node), self._bounds.timeout(node), node.place)
+            session = _Compiled(self._compiler.session(node), self._bounds.timeout(node), node.place)
             return partial(self._session, session, node.name, untils)
         parts = [self._compile(child, untils) for child in tree.children(node)]
         if isinstance(node, tree.Named):
@@ -90,16 +90,16 @@ class Subject:
         stream = partial(self._streams.of, node.place, between_sessions=True)
         return ordered(node, parts, self.box, self._values, stream)
 
-    def _session(self, session: _Session, name: str, untils: tuple[Stopping, ...]) -> _Sessions:
+    def _session(self, session: _Compiled, name: str, untils: tuple[Stopping, ...]) -> _Order:
         yield session
         _stop_first([until for until in untils if until.after_unit(name)])
 
-    def _named(self, node: tree.Named, body: Callable[[], _Sessions], untils: tuple[Stopping, ...]) -> _Sessions:
+    def _named(self, node: tree.Named, body: Callable[[], _Order], untils: tuple[Stopping, ...]) -> _Order:
         self._phase += isinstance(node, tree.Phase)
         yield from body()
         _stop_first([until for until in untils if until.after(node.name)])
 
-    def _until(self, stopping: Stopping, body: Callable[[], _Sessions]) -> _Sessions:
+    def _until(self, stopping: Stopping, body: Callable[[], _Order]) -> _Order:
         try:
             for _ in range(limits.SESSIONS + 1 if stopping.begin() else 0):
                 yield from body()

@@ -69,16 +69,19 @@ class Wait(Signal):
 
 
 class Timer(Wait):
-    def __init__(self, box: Box, gates: Sequence[Watch], length: Callable[[], int], priority: EventPriority) -> None:
+    def __init__(
+        self, box: Box, gates: Sequence[Watch], length: Callable[[], int], priority: EventPriority, fixed: bool = False
+    ) -> None:
         super().__init__(box, gates)
         self._length, self._alarm = length, Alarm(self._ring, priority)
-        self.due = self._left = 0
+        self._fixed = length() if fixed else 0
+        self.length = self._due = self._left = 0
 
     def arm(self) -> "Timer":
-        box, length = self.box, self._length()
-        self.due = box.now + length
+        box, length = self.box, self._fixed or self._length()
+        self.length = length
         if self.gates:
-            self._left, self.frozen = length, self.shut()
+            self._left, self._due, self.frozen = length, box.now + length, self.shut()
             if self.frozen:
                 return self
         self._alarm.set(box.env, length)
@@ -88,11 +91,11 @@ class Timer(Wait):
         self._alarm.cancel()
 
     def freeze(self) -> None:
-        self._left = self.due - self.box.now
+        self._left = self._due - self.box.now
         self._alarm.cancel()
 
     def thaw(self) -> None:
-        self.due = self.box.now + self._left
+        self._due = self.box.now + self._left
         self._alarm.set(self.box.env, self._left)
 
     def _ring(self, _: object) -> None:

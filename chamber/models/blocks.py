@@ -24,6 +24,16 @@ def one_by_one(draw: Callable[[int], NDArray[Any]]) -> Callable[[], Any]:
     return chain.from_iterable(draw(size).tolist() for size in growing(64, 2048)).__next__
 
 
+def wald(rng: np.random.Generator, mean: float, shape: float, count: int) -> NDArray[np.float64]:
+    """As `rng.wald`, which branches on every draw, in half the time (Michael, Schucany and Haas's transformation)."""
+    ratio = rng.standard_normal(count)
+    ratio *= ratio
+    ratio *= mean / (2 * shape)
+    ratio += 1 + np.sqrt(ratio * (ratio + 2))  # of the larger root to the mean; the smaller is its reciprocal
+    larger = rng.random(count) * (1 + ratio) < 1
+    return mean * (larger * ratio + ~larger / ratio)
+
+
 class PoissonStream:
     """Events at a steady rate through a session. It has no memory, so stretches of it can be skipped."""
 

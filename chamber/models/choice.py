@@ -1,6 +1,6 @@
 """Which response is made, for models that say only when."""
 
-from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,50 +11,48 @@ MEAN_HOLD = 0.5  # seconds from a press or head entry to its offset, where a pro
 
 
 class Responder(Animal):
-    """Makes the responses that the procedure wants, choosing uniformly among those that are possible."""
+    """Makes the responses that the procedure wants, choosing uniformly among those that are possible.
+
+    A subclass's `respond(now)` gives the times of its next responses, and the time up to which they are complete.
+    To change its mind on a percept, it sets `until` to the present.
+    """
+
+    respond: Callable[[float], tuple[Times, float]]
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self.rng = rng
         self._names = setting.responses
         self._wanted = list(dict.fromkeys(name.removesuffix("_off") for name in setting.wanted))
         self._holds = _Holds(setting, rng) if any(name.endswith("_off") for name in setting.wanted) else None
-        self._impossible: frozenset[str] | None = None
+        self.impossible: frozenset[str] | None = None
+        self._only: int | None = None
         self._options: list[int] = []
-        self._times, self._until = NO_TIMES, 0.0
+        self._times, self.until = NO_TIMES, 0.0
         self._plan: Plan | None = None
 
-    @abstractmethod
-    def notice(self, time: float, percept: Percept) -> bool:
-        """Learn from a percept, and say whether it changes when the animal will respond."""
+    def plan(self, now: float) -> Plan:
+        if now >= self.until:
+            times, self.until = self.respond(now)
+            self._times = times
+        elif self._plan:
+            return self._plan
+        else:
+            times = self._times
+        plan = self._plan = (times, self._only, self.until) if self._only is not None else self._choose(times, now)
+        return plan
 
-    @abstractmethod
-    def respond(self, now: float) -> tuple[Times, float]:
-        """The times of the next responses, and the time up to which they are complete."""
-
-    def perceive(self, time: float, percept: Percept) -> None:
-        if self.notice(time, percept):
-            self._until = time
-        if percept.impossible is not self._impossible:
-            self._impossible, self._plan = percept.impossible, None
-            self._options = [self._names.index(name) for name in self._wanted if name not in percept.impossible]
+    def note_levers(self, percept: Percept) -> None:
+        """Call this when `percept.impossible` is not `self.impossible`, and when a session starts."""
+        self.impossible, self._plan = percept.impossible, None
+        self._options = [self._names.index(name) for name in self._wanted if name not in percept.impossible]
+        self._only = self._options[0] if len(self._options) == 1 and not self._holds else None
         if self._holds and percept.session_start:
             self._holds.forget()
 
-    def plan(self, now: float) -> Plan:
-        if now >= self._until:
-            self._times, self._until = self.respond(now)
-        elif self._plan:
-            return self._plan
-        options, times = self._options, self._times
-        if len(options) == 1:
-            plan = Plan(times, options[0], self._until)
-        elif options:
-            chosen = (self.rng.random(len(times)) * len(options)).astype(np.intp)
-            plan = Plan(times, np.array(options, np.int16)[chosen], self._until)
-        else:
-            plan = Plan(NO_TIMES, 0, self._until)
-        self._plan = self._holds.release(plan, now) if self._holds else plan
-        return self._plan
+    def _choose(self, times: Times, now: float) -> Plan:
+        times = times if self._options else NO_TIMES
+        chosen = np.array(self._options, np.int16)[(self.rng.random(len(times)) * len(self._options)).astype(np.intp)]
+        return self._holds.release(times, chosen, now, self.until) if self._holds else (times, chosen, self.until)
 
 
 class _Holds:
@@ -70,17 +68,16 @@ class _Holds:
         self._onsets = self._ends = NO_TIMES
         self._responses: NDArray[np.int16] = np.empty(0, np.int16)
 
-    def release(self, plan: Plan, now: float) -> Plan:
+    def release(self, times: Times, chosen: NDArray[np.int16], now: float, until: float) -> Plan:
         made = int(self._onsets.searchsorted(now + 5e-7))
         held = slice(max(made - 1, 0), made)  # the latest response may still be down
-        coming = plan.times >= now + 5e-7
+        coming = times >= now + 5e-7
         holds = self._rng.exponential(MEAN_HOLD, np.count_nonzero(coming))
-        self._onsets = np.concatenate([self._onsets[held], plan.times[coming]])
-        self._ends = np.concatenate([self._ends[held], plan.times[coming] + holds])
-        responses = np.broadcast_to(np.asarray(plan.responses, np.int16), plan.times.shape)[coming]
-        self._responses = np.concatenate([self._responses[held], responses])
+        self._onsets = np.concatenate([self._onsets[held], times[coming]])
+        self._ends = np.concatenate([self._ends[held], times[coming] + holds])
+        self._responses = np.concatenate([self._responses[held], chosen[coming]])
         ends = np.minimum(self._ends, np.append(self._onsets[1:], np.inf)[: len(self._ends)])
         times = np.column_stack([self._onsets, ends]).ravel()
         responses = np.column_stack([self._responses, self._offset[self._responses]]).ravel()
-        keep = (responses >= 0) & (times <= plan.until)
-        return Plan(times[keep], responses[keep], plan.until)
+        keep = (responses >= 0) & (times <= until)
+        return times[keep], responses[keep], until

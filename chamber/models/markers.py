@@ -48,18 +48,18 @@ class TimingAnimal(Responder, Generic[Memory]):
     def begin(self, memory: Memory | None, percept: Percept) -> None:
         """Start a trial at `self.onset`."""
 
-    def notice(self, time: float, percept: Percept) -> bool:
+    def perceive(self, time: float, percept: Percept) -> None:
+        if percept.impossible is not self.impossible or percept.session_start:
+            self.note_levers(percept)
         try:
             marker = self._marked_by[percept]
         except KeyError:
             marker = self._marked_by[percept] = self._marker(percept)
-        if marker is None:
-            return False
-        if percept.reinforcers and time > self.onset:
-            self.marker.memory = self.learn(self.marker.memory, time - self.onset)
-        self.marker, self.onset = marker, time
-        self.begin(marker.memory, percept)
-        return True
+        if marker is not None:
+            if percept.reinforcers and time > self.onset:
+                self.marker.memory = self.learn(self.marker.memory, time - self.onset)
+            self.marker, self.onset, self.until = marker, time, time
+            self.begin(marker.memory, percept)
 
     def _marker(self, percept: Percept) -> Marker[Memory] | None:
         """Changes at one instant are one marker, named by its onsets, else by food, else by its offsets."""

@@ -4,17 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from chamber.models.blocks import one_by_one
 from chamber.models.markers import TimingAnimal, TimingModel
-from chamber.models.packets import PacketQueue
+from chamber.models.packets import Packets
 from chamber.models.parameters import parameter
-from chamber.models.protocol import NO_TIMES, Animal, Percept, Setting, Times
+from chamber.models.protocol import Animal, Percept, Setting, Times
 
 _LONGEST = 86_400  # bins in a memory
-_BINS = np.arange(_LONGEST + 2.0)
-_FAR = 1e9  # seconds; past the latest interval the state is high
+_BINS = np.arange(float(_LONGEST))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,104 +36,64 @@ class Packet(TimingModel):
         return _Animal(self, setting, rng)
 
 
-@dataclass(slots=True)
 class _Memory:
-    expected: NDArray[np.float64]  # E(t), in 1-s bins
-    latest: NDArray[np.float64]  # a view of the bins wholly within the latest interval
+    """E(t) in 1-s bins, kept as E(t) + t, the expected time of food. Eq. 6 then moves every bin towards d."""
+
+    __slots__ = ("food_times", "latest", "starts", "updated")
+
+    def __init__(self, food_times: Times, interval: float) -> None:
+        self.food_times = food_times
+        self.cover(interval)
+
+    def cover(self, interval: float) -> None:
+        """Extend the memory to an interval, and take views of the bins that it reaches and wholly holds."""
+        reached, whole = math.ceil(interval), int(interval) or 1
+        if reached > len(self.food_times):
+            self.food_times = np.append(self.food_times, np.full(reached - len(self.food_times), interval))
+        self.updated, self.latest, self.starts = self.food_times[:reached], self.food_times[:whole], _BINS[:whole]
 
 
 class _Animal(TimingAnimal[_Memory]):
     def __init__(self, model: Packet, setting: Setting, rng: np.random.Generator) -> None:
         super().__init__(model, setting, rng)
         self._model = model
-        self._queue = PacketQueue(model.packet_size, model.irt_mean, model.irt_shape, rng)
-        self._operant = model.operant_rate * self._queue.filled
+        self._packets = Packets(model.operant_rate, model.packet_size, model.irt_mean, model.irt_shape, rng)
+        self.respond = self._packets.plan
         mean, sd = model.threshold_mean, model.threshold_mean * model.threshold_cv
         self._threshold = one_by_one(lambda count: rng.normal(mean, sd, count).clip(0, 1))
-        self._exponential = one_by_one(rng.standard_exponential)
-        self._stream, self._used = np.zeros(1), 0  # a Poisson stream of rate 1
-        self._axes: dict[int, tuple[Times, Times]] = {}
-        self._rest = NO_TIMES  # of the packet that a marker found in progress
-        self._batch = 0  # packets in a plan; 0 while only the operant rate applies
-        self._next_operant: float | None = None
+        # NumPy takes half the time over a 0-d array that it takes over a float.
+        self._retained, self._added = np.array(1 - model.learning_rate), np.array(0.0)
 
     def trained(self) -> _Memory | None:
-        if self._model.interval is None:
-            return None
-        expected = self._model.interval - _BINS[: math.ceil(self._model.interval)]
-        return _Memory(expected, expected)
+        interval = self._model.interval
+        return None if interval is None else _Memory(np.full(math.ceil(interval), interval), interval)
 
     def learn(self, memory: _Memory | None, interval: float) -> _Memory | None:
         model = self._model
         if not model.learning_rate:
             return memory
-        bins = min(math.ceil(interval - 1e-9), _LONGEST)
-        perceived = interval - _BINS[:bins]
+        interval = round(interval * 1e6) / 1e6 if interval < _LONGEST else _LONGEST  # so that 30 s is 30 whole bins
         if memory is None:
-            expected = self.rng.normal(model.initial_mean, model.initial_sd, bins)
-            memory = _Memory(expected, expected)
-        elif bins > len(memory.expected):
-            memory.expected = np.concatenate([memory.expected, perceived[len(memory.expected) :]])
-        updated = memory.expected[:bins]
-        perceived -= updated
-        perceived *= model.learning_rate
-        updated += perceived
-        memory.latest = updated[: int(interval + 1e-9) or 1]
+            bins = math.ceil(interval)
+            memory = _Memory(self.rng.normal(model.initial_mean, model.initial_sd, bins) + _BINS[:bins], interval)
+        elif not len(memory.latest) < interval < len(memory.updated):
+            memory.cover(interval)
+        self._added[()] = model.learning_rate * interval
+        memory.updated *= self._retained
+        memory.updated += self._added
         return memory
 
     def begin(self, memory: _Memory | None, percept: Percept) -> None:
-        cut = bool(percept.reinforcers) or percept.session_start
-        if cut or memory or self._batch:  # otherwise nothing has changed for the animal
-            self._rest = self._queue.interrupt(self.onset, finish=not cut)
-            self._next_operant, self._batch = None, 0
-        else:
-            self._rest = self._queue.planned
-        if memory:
-            self._decide(memory.latest)
-
-    def respond(self, now: float) -> tuple[Times, float]:
-        times, self._rest = self._rest, NO_TIMES
-        if len(times) and times[-1] > now:
-            return times, times.item(-1)
-        if self._batch:
-            start, end = self._used + 1, self._used + 1 + self._batch
-            if end > len(self._stream):
-                start, end = self._extend_stream()
-            self._used = end - 1
-            times = self._queue.add(np.interp(self._stream[start:end], self._hazard, self._seconds), self.onset)
-            return times, times.item(-1)
-        if not self._operant:
-            return NO_TIMES, math.inf
-        if self._next_operant is None:
-            self._next_operant = self.onset + self._exponential() / self._operant
-        if now < self._next_operant - 2e-6:  # most trials end before it, so do not build it yet
-            return NO_TIMES, self._next_operant - 1e-6
-        times = self._queue.add(np.array([self._next_operant]), 0.0)
-        self._next_operant += self._exponential() / self._operant
-        return times, times.item(-1)
-
-    def _decide(self, expected: NDArray[np.float64]) -> None:
-        """Draw this trial's threshold, and tabulate the cumulative rate at which packets are initiated."""
-        model, bins = self._model, len(expected)
-        rate = model.rate_intercept + model.rate_slope * math.log10(max(expected.item(0), 1))
-        high = max(rate, 0) * self._queue.filled + self._operant
-        if not high:
+        cut = percept.reinforcers or percept.session_start
+        if cut or memory or self._packets.added < math.inf:  # otherwise nothing has changed for the animal
+            self._packets.interrupt(self.onset, not cut)
+        if memory is None:
             return
-        rank = int(self._threshold() * (bins - 1))
-        ranked = expected.copy()
-        ranked.sort()
-        if bins not in self._axes:
-            self._axes = self._axes if len(self._axes) < 200 else {}
-            self._axes[bins] = np.append(_BINS[: bins + 1], bins + _FAR), np.empty(bins + 2)
-        self._seconds, hazard = self._axes[bins]
-        hazard.fill(self._operant)
-        hazard[1:-1][expected <= ranked[rank]] = high
-        hazard[0], hazard[-1] = self._stream[self._used], high * _FAR
-        self._hazard = np.add.accumulate(hazard)
-        self._batch = 6 + min(rank // 2, 200)
-
-    def _extend_stream(self) -> tuple[int, int]:
-        gaps = self.rng.standard_exponential(2048)
-        gaps[0] = self._stream[self._used]
-        self._stream = gaps.cumsum()
-        return 1, 1 + self._batch
+        model, bins, at_onset = self._model, len(memory.latest), memory.food_times.item(0)
+        rate = model.rate_intercept + (model.rate_slope * math.log10(at_onset) if at_onset > 1 else 0)
+        if rate > 0:
+            expected = memory.latest - memory.starts
+            ranked = expected.copy()
+            ranked.sort()
+            high = expected <= ranked[int(self._threshold() * (bins - 1)), ...]
+            self._packets.add_rate(rate, self.onset, high.nonzero()[0].tolist(), bins)

@@ -1,69 +1,108 @@
-"""Packets of responses, which queue behind one another."""
+"""Packets of responses: when they are initiated, and how they queue behind one another."""
 
-from bisect import bisect_left, bisect_right
+import math
+from collections.abc import Sequence
+from math import floor, inf
 
 import numpy as np
 
-from chamber.models.blocks import growing
+from chamber.models.blocks import growing, one_by_one, wald
 from chamber.models.protocol import NO_TIMES, Times
 
+_MOST = 64  # packets in one plan
+_TICK, _TWO_TICKS = 1e-6, 2e-6
 
-class PacketQueue:
-    """Turns the times at which packets are initiated into response times.
+
+class Packets:
+    """Packets are initiated at an operant rate throughout, and at an added rate while the state is high.
 
     A packet has a Poisson number of responses, the first at its onset, each followed by a Wald interval. One that
-    is initiated during another follows it. Empty packets are left out, so initiate only `filled` of the packets.
+    is initiated during another follows it. The queue is a plain loop, because a trial has too few packets to repay
+    NumPy's cost per call.
     """
 
-    def __init__(self, size: float, irt_mean: float, irt_shape: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, operant: float, size: float, irt_mean: float, irt_shape: float, rng: np.random.Generator
+    ) -> None:
         self._size, self._irt, self._rng = size, (irt_mean, irt_shape), rng
-        self.filled = -float(np.expm1(-size))
-        self._blocks = growing(128, 2048)
-        self._firsts = [0]  # the index of each packet's first response
+        self._filled = -math.expm1(-size)  # empty packets are never initiated
+        self._operant_gap = 1 / (operant * self._filled) if operant else inf
+        self._exponential = one_by_one(rng.standard_exponential)
+        self._blocks = growing(_MOST, max(_MOST, round(8000 / (size + 1))))
+        self._lengths: list[float] = []
         self._from = self._to = 0  # the packets last planned
-        self.planned = NO_TIMES
+        self._planned = NO_TIMES
         self._free = 0.0  # when the last of them is over
+        self._operant = self.added = inf  # the next initiation of each sort
+        self._state: tuple[float, float, Sequence[int], float, float] = (0.0, 0.0, (), 0.0, 0.0)
+        self._in_high = 0.0  # how long the state will have been high at the next added initiation
 
-    def add(self, initiations: Times, origin: float) -> Times:
-        """The responses of packets initiated at these times after `origin`. The array given is overwritten."""
-        start, end = self._to, self._to + len(initiations)
-        if end >= len(self._firsts):
-            self._draw(len(initiations))
-            start, end = 0, len(initiations)
-        # With all packets laid end to end on one clock, queueing is a running maximum of their shifts.
-        shifts = initiations
-        shifts -= self._onsets[start:end]
-        shifts += origin
-        if self._free > origin:
-            shifts[0] = max(shifts[0], self._free - self._onsets[start])
-        times = np.maximum.accumulate(shifts).repeat(self._sizes[start:end])
-        last = self._firsts[end] - 1
-        times += self._clock[self._firsts[start] : last + 1]
-        self._from, self._to, self.planned = start, end, times
-        self._free = times.item(-1) + self._gaps.item(last)
-        return times
+    def interrupt(self, now: float, finish: bool) -> None:
+        """Drop the packets that have not begun, and the rest of the one in progress unless it may `finish`."""
+        self._operant, self.added = now + self._exponential() * self._operant_gap, inf
+        if (
+            finish
+            and self._free > now
+            and (begun := int(self._starts[self._from : self._to].searchsorted(now + _TICK)))
+        ):
+            self._to = self._from + begun
+            self._planned = self._planned[: self._firsts[self._to] - self._firsts[self._from]]
+            self._free = self._starts.item(self._to - 1) + self._lengths[self._to - 1]
+        else:
+            self._free = now
 
-    def interrupt(self, now: float, *, finish: bool) -> Times:
-        """Drop the packets that have not begun. Returns the rest of the one in progress, if it may `finish`."""
-        times, first = self.planned, self._firsts[self._from]
-        if self._free <= now or not len(times):
-            self._free = min(self._free, now)
-            return NO_TIMES
-        made = bisect_right(times, now + 5e-7)
-        # No one has seen the dropped packets, so they serve as the next ones.
-        self._to = bisect_left(self._firsts, first + made, self._from, self._to)
-        if not (finish and made):
-            self.planned, self._free = NO_TIMES, now
-            return NO_TIMES
-        self.planned = times[: self._firsts[self._to] - first]
-        self._free = self.planned.item(-1) + self._gaps.item(self._firsts[self._to] - 1)
-        return self.planned[made:]
+    def add_rate(self, rate: float, onset: float, high: Sequence[int], bins: int) -> None:
+        """The state is high in these of the `bins` seconds from `onset`, and after them."""
+        gap, after = 1 / (rate * self._filled), onset + bins - len(high)
+        self._state = gap, onset, high, after, onset + bins + 1.5
+        self._in_high = spent = self._exponential() * gap
+        self.added = spent + (onset + high[whole] - whole if (whole := floor(spent)) < len(high) else after)
 
-    def _draw(self, least: int) -> None:
-        rng, count = self._rng, least + next(self._blocks)
-        # A Poisson count given that it is not 0: one response, and those after the first in a unit of time.
-        self._sizes = 1 + rng.poisson(self._size + np.log1p(-self.filled * rng.random(count)))
-        firsts = np.concatenate([[0], self._sizes.cumsum()])
-        self._gaps = rng.wald(*self._irt, firsts[-1])
-        self._clock = np.concatenate([[0], self._gaps.cumsum()])
-        self._onsets, self._firsts = self._clock[firsts], firsts.tolist()
+    def plan(self, now: float) -> tuple[Times, float]:
+        """The next responses, and the time up to which they are complete."""
+        free, operant, added = self._free, self._operant, self.added
+        if now < free - _TWO_TICKS:
+            return self._planned, free - _TICK
+        if added == inf and now < operant - _TWO_TICKS:  # most trials end before the next packet, so do not build it
+            return NO_TIMES, operant - _TICK
+        if self._to + _MOST > len(self._lengths):
+            self._draw()
+        gap, onset, high, after, horizon = self._state
+        if added == inf:
+            horizon = now
+        elif horizon < now:
+            horizon = now + (now - onset) / 2
+        exponential, lengths, starts = self._exponential, self._lengths, self._starts_view
+        spent, highs, start = self._in_high, len(high), self._to
+        for packet in range(start, start + _MOST):
+            if operant < added:
+                if operant > free:
+                    free = operant
+                operant += exponential() * self._operant_gap
+            else:
+                if added > free:
+                    free = added
+                spent += exponential() * gap
+                added = spent + (onset + high[whole] - whole if (whole := floor(spent)) < highs else after)
+            starts[packet] = free
+            if (free := free + lengths[packet]) > horizon:
+                break
+        end = packet + 1
+        self._planned = times = self._starts[start:end].repeat(self._sizes[start:end])
+        times += self._offsets[self._firsts[start] : self._firsts[end]]
+        self._free, self._operant, self.added = free, operant, added
+        self._in_high, self._from, self._to = spent, start, end
+        return times, free - _TICK
+
+    def _draw(self) -> None:
+        sizes = np.empty(0, np.intp)
+        while len(sizes) < _MOST:
+            sizes = self._rng.poisson(self._size, math.ceil((_MOST + next(self._blocks)) / self._filled))
+            sizes = sizes[sizes > 0]
+        firsts = np.concatenate([[0], sizes.cumsum()])
+        clock = np.concatenate([[0], wald(self._rng, *self._irt, firsts[-1]).cumsum()])
+        onsets = clock[firsts]
+        self._sizes, self._offsets = sizes, clock[:-1] - onsets[:-1].repeat(sizes)
+        self._lengths, self._firsts, self._to = np.diff(onsets).tolist(), firsts.data, 0
+        self._starts = np.empty(len(sizes))
+        self._starts_view = self._starts.data

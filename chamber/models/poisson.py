@@ -7,7 +7,7 @@ import numpy as np
 from chamber.models.blocks import PoissonStream
 from chamber.models.choice import Responder
 from chamber.models.parameters import Model, parameter
-from chamber.models.protocol import Animal, Percept, Setting, Times
+from chamber.models.protocol import Animal, Percept, Setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,11 +24,11 @@ class _Animal(Responder):
     def __init__(self, model: Poisson, setting: Setting, rng: np.random.Generator) -> None:
         super().__init__(setting, rng)
         self._stream = PoissonStream(model.rate, rng)
+        self.respond = self._stream.after
 
-    def notice(self, time: float, percept: Percept) -> bool:
+    def perceive(self, time: float, percept: Percept) -> None:
         if percept.session_start:
             self._stream.restart()
-        return percept.session_start
-
-    def respond(self, now: float) -> tuple[Times, float]:
-        return self._stream.after(now)
+            self.until = time
+        if percept.impossible is not self.impossible or percept.session_start:
+            self.note_levers(percept)

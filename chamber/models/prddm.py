@@ -87,6 +87,7 @@ class _Animal(DiffusionAnimal):
         self._model = model
         self._stocks: dict[int, Iterator[tuple[_Block, int, float, float]]] = {}
         self._end = 0.0
+        self._scale, self._shift = np.array(0.0), np.array(0.0)  # NumPy is quicker with these than with floats
 
     def start_trial(self, interval: float) -> None:
         size = math.ceil(math.log(interval, _STEP))
@@ -101,9 +102,11 @@ class _Animal(DiffusionAnimal):
             return self.base.after(now)
         block = self._block
         first, last = block.bounds[self._trial], block.bounds[self._trial + 1]
-        times = block.times[first:last][block.needs[first:last] < interval]
-        times *= interval
-        times += self.onset
+        scale, shift = self._scale, self._shift
+        scale[()], shift[()] = interval, self.onset
+        times = block.times[first:last][block.needs[first:last] < scale]
+        times *= scale
+        times += shift
         return times, self._end
 
     def accumulator(self, when: float) -> float:

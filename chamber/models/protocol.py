@@ -32,13 +32,9 @@ class Percept:
     impossible: frozenset[str] = frozenset()  # presses whose lever is now out
 
 
-@dataclass(slots=True)
-class Plan:
-    """The responses that an animal will make up to `until`, if it perceives nothing before then."""
-
-    times: Times  # ascending; any that are already past are ignored
-    responses: int | NDArray[np.int16]  # one for all, or one each
-    until: float
+# The responses that an animal will make if it perceives nothing new: their times, ascending, of which any that are
+# past are ignored; which response each is, or one index for all; and the time up to which the plan is complete.
+Plan = tuple[Times, int | NDArray[np.int16], float]
 
 
 class Animal(ABC):

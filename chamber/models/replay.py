@@ -18,7 +18,7 @@ class Replay(Model):
     def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
         times = np.array([time for time, _ in self.script], float).round(6)
         responses = np.array([setting.responses.index(name) for _, name in self.script], np.int16)
-        return _Animal(Plan(times, responses, math.inf))
+        return _Animal((times, responses, math.inf))
 
 
 class _Animal(Animal):
