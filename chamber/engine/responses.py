@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chamber.engine.process import Alarm, Step
 from chamber.models.protocol import NO_TIMES, Animal, Plan
@@ -28,6 +29,7 @@ class Responses:
         self.begin_session()
 
     def begin_session(self) -> None:
+        self._responses: int | NDArray[np.int16]
         self._plan: Plan = NO_TIMES, 0, 0.0
         self._times, self._responses, self._until = self._plan
         self._size = self._logged = self._next = 0  # of the plan; its first response not in a slice, and not made

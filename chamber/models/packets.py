@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from math import floor, inf
+from typing import Any
 
 import numpy as np
 
@@ -105,4 +106,4 @@ class Packets:
         self._sizes, self._offsets = sizes, clock[:-1] - onsets[:-1].repeat(sizes)
         self._lengths, self._firsts, self._to = np.diff(onsets).tolist(), firsts.data, 0
         self._starts = np.empty(len(sizes))
-        self._starts_view = self._starts.data
+        self._starts_view: Any = self._starts.data  # written to one by one, which a memoryview does faster
