@@ -10,7 +10,7 @@ from chamber.errors import ChamberError, Place, Problem
 
 Syntax = Tree[Token] | Token
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\u00ad"))
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\u00ad"))
 # One character for one, so that columns still point into the user's line.
 _PASTED = str.maketrans("∼˜～⁓−–‑“”„⁄∕×∗\u00a0\u202f\u2009⟶⟵", '~~~~---"""//**   →←')
 
@@ -29,7 +29,7 @@ class Source:
     def add(self, file: str, text: str) -> tuple[str, int]:
         """Take in a text. Returns it ready for the lexer, and the number of lines that came before it."""
         before = len(self._lines)
-        lines = text.translate(_INVISIBLE).splitlines() or [""]
+        lines = text.translate(INVISIBLE).splitlines() or [""]
         self._lines += [(file, number, line) for number, line in enumerate(lines, 1)]
         return "\n".join(lines).translate(_PASTED), before
 

@@ -1,0 +1,94 @@
+"""Respells a procedure: symbols to typed words, or back. Comments, line breaks and meaning stay as they are."""
+
+import dataclasses
+import unicodedata
+from collections.abc import Iterator
+
+from lark import Token
+
+from chamber.errors import ChamberError, Place, mistake
+from chamber.notation.lexemes import locator, raw_tokens
+from chamber.notation.reader import parse
+from chamber.notation.source import Source
+from chamber.notation.syntax import kind, parts
+from chamber.notation.syntax import parse as parse_statement
+from chamber.notation.tokens import statements
+from chamber.notation.tree import Procedure
+from chamber.notation.vocabulary import SYMBOLS
+
+_WORDS = {word: symbol for symbol, word in reversed(SYMBOLS.items()) if " " not in word}
+_COMPARISONS = {"≤": "<=", "≥": ">=", "≠": "!="}
+_PLAIN_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
+
+
+def respell(text: str, name: str = "<procedure>", *, typed: bool = False) -> str:
+    """The text with symbols, or if `typed` with only keyboard characters. Raises if the procedure has a mistake."""
+    before = parse(text, name)
+    tokens, locate = raw_tokens(text), locator(text)
+    spelled = list(map(_typed, tokens)) if typed else _as_symbols(text, tokens)
+    changed = [
+        token.type in ("SYMBOL", "WORD") and new not in (None, token)
+        for token, new in zip(tokens, spelled, strict=True)
+    ]
+    pieces, done = [], 0
+    for index, (token, new) in enumerate(zip(tokens, spelled, strict=True)):
+        start, end = locate(token)
+        gap = text[done:start].translate(_PLAIN_SPACES) if typed else text[done:start]
+        if index and not gap and any(changed[index - 1 : index + 1]) and _would_join(tokens[index - 1], token):
+            gap = " "
+        pieces += [gap, new or text[start:end]]
+        done = end
+    result = "".join([*pieces, text[done:]])
+    try:
+        kept = result == text or _meaning(parse(result, name)) == _meaning(before)
+    except ChamberError:
+        kept = False
+    if not kept:
+        remedy = "leave it as it is, or put ';' between an event and a value that starts with a minus"
+        raise mistake("this procedure cannot be respelled without changing what it means", remedy, Place(name, 1))
+    return result
+
+
+def _typed(token: Token) -> str | None:
+    """The keyboard spelling of a token; None to leave it as it was written."""
+    if token.type == "SYMBOL":
+        return SYMBOLS[token.replace(" ", "")]
+    if token.type == "WORD":
+        return unicodedata.normalize("NFKC", token)
+    return None if token.type == "COMMENT" else _COMPARISONS.get(token, str(token))
+
+
+def _as_symbols(text: str, tokens: list[Token]) -> list[str | None]:
+    events = {(token.line, token.column) for token in _event_places(text)}
+    spelled = [_WORDS.get(token) if (token.line, token.column) in events else None for token in tokens]
+    spelled = ["→" if token == "->" else new for token, new in zip(tokens, spelled, strict=True)]
+    for index in range(1, len(tokens)):
+        # ▲ ▼ would be one pulse, not access that begins and ends.
+        if [spelled[i] or tokens[i] for i in (index - 1, index)] == ["▲", "▼"]:
+            spelled[index if spelled[index] else index - 1] = None
+    return spelled
+
+
+def _event_places(text: str) -> Iterator[Token]:
+    """The words that stand where an event happens. A group may be called `left`, and count(food) reads best so."""
+    source = Source()
+    for statement in statements(source, "", text):
+        parsed = parse_statement(source, statement)
+        for branch in parsed.iter_subtrees() if parsed else ():
+            if kind(branch) in ("run", "binding", "counterbalance"):
+                yield from (part for part in parts(branch) if isinstance(part, Token) and part.type == "WORD")
+
+
+def _would_join(first: Token, second: Token) -> bool:
+    """Whether two tokens with nothing between them need a space once either is respelled."""
+    spoken = ("SYMBOL", "WORD", "PARTNER", "NUMBER", "MARK", "FUNCTION")
+    return all(token.type in spoken or token.isalpha() for token in (first, second))
+
+
+def _meaning(part: object) -> object:
+    """A procedure without its text and its places."""
+    if dataclasses.is_dataclass(part):
+        left_out = ("text", "warnings") if isinstance(part, Procedure) else ("place",)
+        names = [field.name for field in dataclasses.fields(part) if field.name not in left_out]
+        return type(part), [_meaning(getattr(part, name)) for name in names]
+    return [_meaning(item) for item in part] if isinstance(part, tuple) else part
