@@ -11,6 +11,9 @@ from chamber.errors import ChamberError, ChamberWarning
 _COMMANDS = {
     "run": "run",
     "check": "check",
+    "explain": "explain",
+    "draw": "draw",
+    "fmt": "fmt",
     "list": "list_",
     "analyze": "analyze",
     "report": "report",

@@ -1,0 +1,31 @@
+"""chamber draw"""
+
+from pathlib import Path
+
+import click
+
+from chamber.cli import options
+
+
+@click.command("draw")
+@options.procedure
+@options.settings
+@click.option("--seed", type=click.IntRange(0), default=1, show_default=True, help="Another seed shows other examples.")
+@click.option("--out", type=Path, metavar="FILE", help="A .svg or .png file.  [default: the procedure's name, as .svg]")
+def command(procedure: str, settings: dict[str, str], seed: int, out: Path | None) -> None:
+    """Draw a time-line diagram of each cycle type."""
+    from chamber.data.output import atomic, check_not_input, check_target
+    from chamber.notation import load_procedure
+
+    checked = load_procedure(procedure, settings)
+    out = out or Path(f"{Path(procedure).stem}.svg")
+    check_target(out, (".svg", ".png"))
+    check_not_input(out, [Path(procedure)])
+    for warning in checked.warnings:
+        click.echo(f"{warning}\n", err=True)
+    from chamber.views.timeline import draw
+
+    figure = draw(checked, seed)
+    with atomic(out) as scratch:
+        figure.savefig(scratch)
+    click.echo(f"Saved to {out}")
