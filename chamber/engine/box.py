@@ -71,7 +71,7 @@ class Box:
         self.conditions, self.responses = Conditions(self), Responses(self, animal)
         self._devices: dict[str, Device] = {}
         self._outside = 0
-        self._to_put_back: list[tuple[Changes, int]] = []
+        self._to_put_back: list[Changes] = []
         self._put_back_alarm = Alarm(self._put_back_now, Step.PUT_BACK.priority())
         self._start, self._end = recorder.code("session_start"), recorder.code("session_end")
         self._cycle_start = recorder.code("cycle_start")
@@ -130,17 +130,17 @@ class Box:
 
         return switch
 
-    def put_back(self, changes: Changes, cycle: int, passes: tuple[Changes, ...]) -> None:
+    def put_back(self, changes: Changes, lane: Lane, passes: tuple[Changes, ...]) -> None:
         """Undo what a pass that was cut had switched. A reinforcer is only ever turned off."""
         for device, was_on in changes.items():
             if device.is_stimulus or not was_on:
-                self.switcher(device, was_on, Lane(0, cycle), passes)()
+                self.switcher(device, was_on, lane, passes)()
 
-    def put_back_unless_over(self, changes: Changes, cycle: int) -> None:
+    def put_back_unless_over(self, changes: Changes) -> None:
         """Undo a cut cycle's changes once it is known that the cut did not end the session."""
         if not self._to_put_back:
             self._put_back_alarm.set(self.env)
-        self._to_put_back.append((dict(changes), cycle))
+        self._to_put_back.append(dict(changes))
 
     def open_cycle(self, lane: Lane, cycle_type: int) -> None:
         recorder = self.recorder
@@ -214,6 +214,6 @@ class Box:
         return self._outside
 
     def _put_back_now(self, _: object) -> None:
-        for changes, cycle in self._to_put_back:
-            self.put_back(changes, cycle, ())
+        for changes in self._to_put_back:
+            self.put_back(changes, self.lanes[0], ())
         self._to_put_back.clear()

@@ -68,7 +68,7 @@ class Background(_Together):
 
     def _ended(self, index: int, _: object) -> None:
         self.stop()
-        self._box.put_back(self._passes[-1], self._lane.cycle, self._passes[:-1])
+        self._box.put_back(self._passes[-1], self._lane, self._passes[:-1])
         self.fire()
 
 

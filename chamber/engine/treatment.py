@@ -87,7 +87,7 @@ class TreatmentCompiler:
                 try:
                     yield from body()
                 except GeneratorExit:
-                    box.put_back_unless_over(changes, lane.cycle)
+                    box.put_back_unless_over(changes)
                     box.close_cycle(lane, cut)
                     raise
                 finally:

@@ -201,10 +201,21 @@ class Bounds:
         return sum(inside) + (tree.event_of(node) == event)
 
     def _until_most(self, event: str, node: tree.Until, each: float) -> float:
+        longest = min((self.duration(deadline)[1] for deadline in node.deadlines), default=math.inf)
         if isinstance(lanes := tree.unnamed(node.body), tree.Lanes) and node.deadlines:
-            longest = min(self.duration(deadline)[1] for deadline in node.deadlines)
-            return sum(times(_fitting(longest, self.duration(x)[0]), self.most(event, x)) for x in lanes.lanes)
-        return times(self.passes(node), each)
+            return sum(times(_fitting(longest, self._giving(event, x)), self.most(event, x)) for x in lanes.lanes)
+        return times(min(self.passes(node), _fitting(longest, self._giving(event, node.body))), each)
+
+    def _giving(self, event: str, node: Node) -> float:
+        """The least time that a node takes when it gives the event: 20 s for DRL 20, though a pass can take none."""
+        shortest, giving = self.duration(node)[0], [x for x in tree.children(node) if self.most(event, x)]
+        if shortest < math.inf and isinstance(node, tree.Series | tree.Named):
+            return shortest + min((self._giving(event, x) - self.duration(x)[0] for x in giving), default=0)
+        if isinstance(node, tree.Race) and any(self.most(event, x) for b in giving for x in _up_to_head(b)):
+            return shortest  # a branch that loses may already have given it
+        if isinstance(node, tree.Race | tree.If | tree.Chance | tree.Weighted):
+            return min((self._giving(event, x) for x in giving), default=shortest)
+        return shortest
 
     def _stopped_at(self, event: str, node: tree.Until) -> float:
         """The count at which `until count(event) >= n` stops: short of n, and then the cycles under way."""
@@ -235,6 +246,12 @@ class Bounds:
 def _fitting(span: float, shortest: float) -> float:
     """How many passes can start within a span."""
     return math.ceil(span / shortest) or 1 if shortest and span < math.inf else math.inf
+
+
+def _up_to_head(branch: Node) -> tuple[Node, ...]:
+    assert isinstance(branch, tree.Series)
+    before, head, _ = tree.split_branch(branch)
+    return (*before, head)
 
 
 def _always_reaches(body: Node, cap: tree.Cap) -> bool:

@@ -10,8 +10,8 @@ from chamber.notation import levels, limits, tree, values
 from chamber.notation.calls import check_bindings_are_used
 from chamber.notation.checks import check
 from chamber.notation.outline import LEVEL_NAMES, LEVELS, Outline, is_level_name, outline
-from chamber.notation.scope import Progress, Scope, TooLargeError
-from chamber.notation.source import ReportedError, Source, Syntax
+from chamber.notation.scope import Progress, Scope
+from chamber.notation.source import ReportedError, Source, Syntax, TooLargeError
 from chamber.notation.syntax import parts
 from chamber.notation.tree import Group, Procedure
 from chamber.notation.vocabulary import LEVERS
@@ -22,13 +22,13 @@ def parse(text: str, name: str = "<procedure>", settings: Mapping[str, str] | No
     if len(text) > limits.FILE_BYTES:
         raise mistake(f"the text is over the limit of {limits.FILE_BYTES:,} characters", "shorten it", Place(name, 1))
     source = Source()
-    reader = _Reader(outline(source, name, text, settings or {}))
     try:
+        reader = _Reader(outline(source, name, text, settings or {}))
         procedure = reader.read(name, text)
+        check(procedure, source, reader.outline.vocabulary)
     except TooLargeError:
         source.verdict()
         raise
-    check(procedure, source, reader.outline.vocabulary)
     return replace(procedure, warnings=source.verdict())
 
 
@@ -48,6 +48,7 @@ class _Reader:
             with self.source.going_on():
                 variables = self._variables(scope)
                 for root in roots[:1]:
+                    scope.check_size(scope.definitions[root].name)
                     experiment = levels.experiment(scope, scope.definitions[root].name)
                     master = self.outline.masters.get(scope.group or "")
                     groups.append(Group(scope.group, experiment, variables, master and str(master)))
@@ -103,6 +104,7 @@ class _Reader:
                     if not is_level_name(name):
                         self._check_parameter(scope, definition.name)
                     elif definition not in self.progress.reached:
+                        scope.check_size(definition.name)
                         levels.use(scope, definition.name, None, name[0])
         if self.source.failed:
             return

@@ -10,14 +10,11 @@ from chamber.errors import Place
 from chamber.notation import limits
 from chamber.notation.expressions import Expression
 from chamber.notation.outline import Definition, Outline
-from chamber.notation.source import ReportedError, Source, Syntax
+from chamber.notation.source import ReportedError, Source, Syntax, TooLargeError
 from chamber.notation.tree import Node
 
+_ELEMENTS = ("WORD", "NUMBER", "SYMBOL", "MARK")
 Meaning = Expression | Node  # a parameter is a value, or names a stimulus, response or reinforcer
-
-
-class TooLargeError(Exception):
-    """Reading stops altogether: going on would only meet the limit again."""
 
 
 @dataclass
@@ -55,6 +52,25 @@ class Scope:
 
     def binding(self, bindings: list[Binding]) -> "Scope":
         return replace(self, bindings={**self.bindings, **{str(binding.name): binding for binding in bindings}})
+
+    def check_size(self, name: Token) -> None:
+        """Refuse, without writing them out, names that multiply past the limit."""
+        sizes: dict[str, int] = {}
+
+        def size(word: str, depth: int) -> int:
+            definition = self.definitions.get(word)
+            if definition is None or definition.body is None or depth > limits.DEPTH:
+                return 1
+            if word not in sizes:
+                sizes[word] = 1  # a name that uses itself is refused elsewhere
+                body = definition.body
+                tokens = [body] if isinstance(body, Token) else body.scan_values(lambda token: token.type in _ELEMENTS)
+                in_cycle = word[0] == "C"  # where one letter is a stimulus
+                sizes[word] = sum(1 if in_cycle and len(token) == 1 else size(token, depth + 1) for token in tokens)
+            return sizes[word]
+
+        if (elements := size(name, 0) * max(len(self.outline.groups), 1)) > limits.ELEMENTS:
+            self.count(name, elements)
 
     def count(self, node: Syntax, elements: int = 1) -> None:
         self.progress.elements += elements

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import NoReturn
 
 from lark import Token, Tree
 
 from chamber.errors import ChamberError, Place, Problem
+from chamber.notation import limits
 
 Syntax = Tree[Token] | Token
 
@@ -19,12 +21,17 @@ class ReportedError(Exception):
     """Unwinds from a mistake that has been recorded, to the next place where checking can go on."""
 
 
+class TooLargeError(Exception):
+    """Reading stops altogether: going on would only meet the limit again."""
+
+
 class Source:
     """Lines of text, each knowing where it came from: the file, or a --set option."""
 
     def __init__(self) -> None:
         self._lines: list[tuple[str, int, str]] = []
         self._problems: dict[tuple[Place | None, str], Problem] = {}
+        self._mistakes = 0
 
     def add(self, file: str, text: str) -> tuple[str, int]:
         """Take in a text. Returns it ready for the lexer, and the number of lines that came before it."""
@@ -48,6 +55,10 @@ class Source:
     def report(self, where: Syntax | Place, message: str, remedy: str, *, warning: bool = False) -> None:
         place = where if isinstance(where, Place) else self.place(where)
         self._problems.setdefault((place, message), Problem(message, remedy, place, warning))
+        self._mistakes += not warning
+        if self._mistakes > limits.MISTAKES and len(self._problems) > limits.MISTAKES:
+            self._problems[None, ""] = Problem(f"checking stopped after {limits.MISTAKES} mistakes", "mend these first")
+            raise TooLargeError
 
     def warn(self, where: Syntax | Place, message: str, remedy: str) -> None:
         self.report(where, message, remedy, warning=True)
@@ -66,11 +77,13 @@ class Source:
 
     @property
     def failed(self) -> bool:
-        return any(not problem.warning for problem in self._problems.values())
+        return self._mistakes > 0
 
     def verdict(self) -> tuple[Problem, ...]:
         """The warnings, in the order of the file; raises if there is any mistake."""
-        problems = sorted(self._problems.values(), key=lambda p: (p.place.line, p.place.column) if p.place else (0, 0))
+        problems = sorted(
+            self._problems.values(), key=lambda p: (p.place.line, p.place.column) if p.place else (inf, 0)
+        )
         if self.failed:
             raise ChamberError(*problems)
         return tuple(problems)

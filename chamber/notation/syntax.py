@@ -70,6 +70,8 @@ def _accepted(tokens: list[Token]) -> set[str]:
 
 
 def _explain(tokens: list[Token], index: int, accepted: set[str]) -> tuple[Token, str, str]:
+    if index == 0 and tokens[0].isalpha() and tokens[1:2] == ["="]:
+        return tokens[0], f"'{tokens[0]}' is a word of the notation", "choose another name"
     if index <= 1 and (index == 0 or tokens[0].type == "WORD"):
         remedy = "write NAME = …; start a comment with %, and indent a line that continues the one above"
         if tokens[0] == "/":
