@@ -8,7 +8,7 @@ import pandas as pd
 
 from chamber.analysis import spans as cutting
 from chamber.analysis.intervals import intervals
-from chamber.analysis.operant import operants
+from chamber.analysis.operant import animals_operants, cycles_operants
 from chamber.analysis.rows import NEVER, TICKS, Flags, Floats, Ints, Rows, Source, ranges, ratio
 from chamber.analysis.selection import Choice, chosen, listed, positive
 from chamber.analysis.spans import Spans
@@ -16,7 +16,8 @@ from chamber.analysis.trial_set import BY, Trials
 from chamber.data.table import Kind, kind_of
 from chamber.errors import ChamberWarning, mistake, suggest
 
-_SAME_MEAL = 2 * TICKS  # pellets, or a signal's offset and its pellet, this close together are one occasion
+_SAME_MEAL = 2 * TICKS  # pellets this close together are one occasion
+_TRACE = TICKS // 4  # food later than this after its signal's offset is not the box's lag
 
 
 def trials(
@@ -58,7 +59,12 @@ def trials(
     if not free:
         high = np.minimum(high, np.append(spans.first, NEVER)[np.searchsorted(spans.first, end, side="right")])
     low = spans.first if whole_sessions else settled + 1 if free else onset + 1
-    names, which, pool, first, counts, after_response = _responses(rows, spans, response, low, high, begins)
+    which: Ints = np.zeros(len(low), dtype=np.int64)
+    if listed(response):
+        named = {"+".join(listed(response)): response_rows(rows, response)}
+    else:
+        named, which = animals_operants(rows, spans) if free else cycles_operants(rows, spans, low, high)
+    pool, first, counts, after_response = _responses(rows, list(named.values()), which, low, high, begins)
 
     def since_onset(found: Ints) -> Floats:
         return np.where(found >= 0, (rows.clock[found] - begins) / TICKS, np.nan)
@@ -66,7 +72,7 @@ def trials(
     primes = rows.of_kind(Kind.PRIME)
     primes = primes[~np.array([name.endswith("_off") for name in rows.names], dtype=bool)[rows.event[primes]]]
     table = rows.labels(spans.label, "group", "subject", "phase", "session", "cycle", "cycle_type").assign(
-        response=pd.Categorical.from_codes(which, pd.Index(names)),
+        response=pd.Categorical.from_codes(which, pd.Index(list(named))),
         signal=_signals(rows, spans, onset),
         onset=(begins - zero) / TICKS,
         duration=since_onset(end),
@@ -144,7 +150,7 @@ def _natural_ends(rows: Rows, spans: Spans, onset: Ints, foods: tuple[Ints, Ints
     own = rows.event[offsets] == partner[signal[owner]]
     offset = spans.latest(offsets[own], owner[own])
     # In a trace procedure the wait goes on after the signal, and so does an unreinforced trial.
-    trace, seen = rows.clock[food] - rows.clock[offset] > _SAME_MEAL, fed & (offset >= 0)
+    trace, seen = rows.clock[food] - rows.clock[offset] > _TRACE, fed & (offset >= 0)
     signal_ends = (offset >= 0) & (seen & ~trace).any() & ~(share(trace, seen, signal) > 0.5)
     unfed_end = np.where(signal_ends & (rows.clock[offset] > rows.clock[onset]), offset, spans.last)
     return np.where(fed & ~several, food, unfed_end)
@@ -180,16 +186,16 @@ def response_rows(rows: Rows, response: Choice) -> Ints:
 
 
 def _responses(
-    rows: Rows, spans: Spans, response: Choice, low: Ints, high: Ints, begins: Ints
-) -> tuple[list[str], Ints, Ints, Ints, Ints, Flags]:
-    """The responses' names, each span's choice of them, their rows end to end, and each span's part of those."""
-    named = {"+".join(listed(response)): response_rows(rows, response)} if listed(response) else rows.responses
-    named = named or {"none": rows.named()}
-    firsts = [np.searchsorted(found, low) for found in named.values()]
-    made = [np.searchsorted(found, high) - first for found, first in zip(named.values(), firsts, strict=True)]
-    which, span = operants(rows, spans, made), np.arange(len(low))
-    sizes = np.array([len(found) for found in named.values()])
-    pool, place = np.concatenate(list(named.values())), np.stack(firsts)[which, span]
-    first = place + (np.cumsum(sizes) - sizes)[which]
-    after_response = (place > 0) & (rows.clock[np.append(pool, 0)[first - 1]] == begins)
-    return list(named), which, pool, first, np.maximum(np.stack(made)[which, span], 0), after_response
+    rows: Rows, responses: list[Ints], which: Ints, low: Ints, high: Ints, begins: Ints
+) -> tuple[Ints, Ints, Ints, Flags]:
+    """The responses' rows end to end; each span's first of them, and how many; and whether one began the span."""
+    first, counts = np.zeros((2, len(which)), dtype=np.int64)
+    after_response, earlier = np.zeros(len(which), dtype=bool), 0
+    for number, found in enumerate(responses):
+        its = which == number
+        place = np.searchsorted(found, low[its])
+        first[its], counts[its] = earlier + place, np.maximum(np.searchsorted(found, high[its]) - place, 0)
+        if len(found):
+            after_response[its] = (place > 0) & (rows.clock[found[place - 1]] == begins[its])
+        earlier += len(found)
+    return np.concatenate(responses), first, counts, after_response

@@ -59,8 +59,8 @@ def _table(trials: Trials) -> pd.DataFrame:
 
 def _estimates(model: Literal["prddm", "tddm"]) -> Step:
     def estimates(trials: Trials, *, bin: float | None = 1.0, window: float | None = None) -> pd.DataFrame:
-        trials = probes(trials, window=window)
         statistics = peak_statistics(trials, bin=bin, window=window)
+        trials = probes(trials, window=window)
         interval = pd.Series(trials.summarise(trials.column("interval")))
         found = prddm_parameters(statistics) if model == "prddm" else tddm_parameters(statistics, interval)
         return pd.concat([trials.cells, found], axis=1)

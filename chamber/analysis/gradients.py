@@ -28,7 +28,7 @@ def rate(trials: Trials) -> pd.DataFrame:
 
 def gradient(trials: Trials, *, bin: float = 1.0) -> pd.DataFrame:
     """The response rate in each bin of time since onset, and that rate as a share of its maximum."""
-    return binned(trials, positive("the bin", bin)).assign(time=lambda table: table["time"] * bin)
+    return in_seconds(binned(trials, positive("the bin", bin)), bin)
 
 
 def relative_gradient(trials: Trials, *, bins: int = 30) -> pd.DataFrame:
@@ -100,6 +100,10 @@ def binned(trials: Trials, width: ArrayLike, parts: float = 1, anchor: ArrayLike
         rate=rates,
         relative_rate=ratio(typical, _maxima(typical, cell)),
     )
+
+
+def in_seconds(table: pd.DataFrame, bin: float) -> pd.DataFrame:
+    return table.assign(time=(table["time"] * bin).round(7))
 
 
 def _maxima(values: Floats, cell: Ints) -> Floats:

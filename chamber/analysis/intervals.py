@@ -26,6 +26,7 @@ def intervals(table: pd.DataFrame) -> Floats:
     example = np.zeros(grouped.ngroups, dtype=np.int64)
     example[cell] = np.arange(len(table))
     cells = table[["subject", "phase", "signal", "response"]].iloc[example].reset_index(drop=True)
+    cells["response"] = cells["response"].where(cells["signal"].isna())  # with no signal, the lever is the cue
     if not len(cells):
         return np.empty(0)
 

@@ -31,7 +31,7 @@ def irt_distribution(trials: Trials, *, bin: float = 0.05, window: float = 5.0) 
     counts = _histogram(trials, cell, np.minimum(gaps // width, bins), bins + 1)
     return trials.expand(
         np.repeat(np.arange(len(counts)), bins),
-        irt=np.tile((np.arange(bins) + 0.5) * bin, len(counts)),
+        irt=np.tile(((np.arange(bins) + 0.5) * bin).round(7), len(counts)),
         count=counts[:, :-1].ravel().astype(int),
         share=ratio(counts[:, :-1], counts.sum(axis=1, keepdims=True)).ravel(),
     )
@@ -131,6 +131,8 @@ def _mixture(counts: Floats, gap: Floats) -> tuple[float, float, float]:
     if 2 * n * (np.log(mean) + 1 - fit.fun) <= 2 * np.log(n):
         return nothing
     share, (first, second) = 1 / (1 + np.exp(-fit.x[0])), np.exp(fit.x[1:])
+    if min(share, 1 - share) < max(0.005, 5 / n):  # a few stray gaps are not a second state
+        return nothing
     return (share, first, second) if first < second else (1 - share, second, first)
 
 

@@ -1,9 +1,11 @@
 """Which response to measure when the user names none: the one that earns reinforcers."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from chamber.analysis import spans as cutting
 from chamber.analysis.rows import TICKS, Ints, Rows
 from chamber.analysis.spans import Spans
 from chamber.data.table import Kind
@@ -12,10 +14,29 @@ _PROMPT = TICKS // 8  # a real box logs the pellet a tick or two after the respo
 _CONSUMMATORY = ("head", "lick")
 
 
-def operants(rows: Rows, spans: Spans, made: Sequence[Ints]) -> Ints:
-    """For each span, an index into `rows.responses`. `made` counts each response in each span."""
-    if len(made) < 2:
-        return np.zeros(len(spans.first), dtype=np.int64)
+def cycles_operants(rows: Rows, spans: Spans, low: Ints, high: Ints) -> tuple[dict[str, Ints], Ints]:
+    """The rows of each response, and which of them is each span's. A span's trial is the rows from low to high."""
+    if len(rows.responses) < 2:
+        return rows.responses or {"none": rows.named()}, np.zeros(len(low), dtype=np.int64)
+    made = [np.searchsorted(found, high) - np.searchsorted(found, low) for found in rows.responses.values()]
+    return rows.responses, _operants(rows, spans, made)
+
+
+def animals_operants(rows: Rows, spans: Spans) -> tuple[dict[str, Ints], Ints]:
+    """The same for spans that cross cycles, and so levers: all of an animal's operants, pooled."""
+    cycles = cutting.cycles(rows)
+    cycles = cycles if len(cycles.first) else cutting.sessions(rows)
+    named, which = cycles_operants(rows, cycles, cycles.first, cycles.last)
+    subjects = np.unique(rows.codes("subject")[rows.session_first])
+    uses = np.zeros((len(subjects), len(named)), dtype=bool)
+    uses[np.searchsorted(subjects, rows.codes("subject")[cycles.label]), which] = True
+    uses |= ~uses.any(axis=1, keepdims=True) & uses.any(axis=0)
+    sets, choice = np.unique(uses, axis=0, return_inverse=True)
+    pooled = {"+".join(names): rows.named(*names) for one in sets for names in [list(compress(named, one))]}
+    return pooled or named, choice[np.searchsorted(subjects, rows.codes("subject")[spans.label])]
+
+
+def _operants(rows: Rows, spans: Spans, made: Sequence[Ints]) -> Ints:
     _, subject = np.unique(rows.codes("subject")[spans.label], return_inverse=True)
     cycle_type = rows.codes("cycle_type")[spans.label].astype(np.int64) + 1
     shape = (subject.max(initial=0) + 1, cycle_type.max(initial=0) + 1, len(made))

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chamber.analysis.gradients import binned
+from chamber.analysis.gradients import binned, in_seconds
 from chamber.analysis.rows import TICKS, Flags, Floats, ratio, run_starts, to_ticks
 from chamber.analysis.run_search import bin_starts, runs
 from chamber.analysis.selection import positive
@@ -76,7 +76,7 @@ def aligned_curve(
     start, stop = runs(trials, positive("the bin", bin))
     selected = _spans_interval(trials, start, stop)
     table = binned(trials.where(selected), bin, anchor=(start if on == "start" else stop)[selected])
-    return table.assign(time=table["time"] * bin)
+    return in_seconds(table, bin)
 
 
 def normalised_curve(trials: Trials, *, bin: float = 1.0, window: float | None = None) -> pd.DataFrame:
@@ -91,9 +91,8 @@ def normalised_curve(trials: Trials, *, bin: float = 1.0, window: float | None =
     shares = counts / np.maximum.reduceat(counts, run_starts(trial))[trial]
     base = np.flatnonzero(table["time"] == 0.5)
     total = np.bincount(base[trials.cell[trial]] + place[filled], shares, len(table))
-    return table[[*trials.by, "time", "trials", "coverage"]].assign(
-        time=table["time"] * bin, normalised_rate=ratio(total, table["trials"])
-    )
+    table = in_seconds(table[[*trials.by, "time", "trials", "coverage"]], bin)
+    return table.assign(normalised_rate=ratio(total, table["trials"]))
 
 
 def _spans_interval(trials: Trials, start: Floats, stop: Floats) -> Flags:

@@ -79,7 +79,7 @@ def bisection(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame
     """The duration called long half the time, half the distance from 25% to 75%, and the ratio of the two.
 
     They are read by linear interpolation off the best rising curve, so lapses and skew need no model. NaN where the
-    curve does not cross that level, or has under three durations.
+    curve does not cross that level, has under three durations, or rises by no more than chance.
     """
     from scipy.optimize import isotonic_regression
 
@@ -89,7 +89,8 @@ def bisection(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame
     for row, (_, part) in zip(crossings, grouped, strict=True):
         sample, share, trials = part.dropna(subset="p_long")[["sample", "p_long", "trials"]].to_numpy(dtype=float).T
         # A box's jitter around two durations does not make a third.
-        if np.count_nonzero(np.diff(np.log(sample)) > 0.02) > 1 or len(sample) > 20:
+        enough = np.count_nonzero(np.diff(np.log(sample)) > 0.02) > 1 or len(sample) > 20
+        if enough and _rises(share, trials):
             rising = isotonic_regression(share, weights=trials).x
             row[:] = [_crossing(sample, rising, level) for level in (0.25, 0.5, 0.75)]
     low, middle, high = crossings.T
@@ -101,6 +102,12 @@ def bisection(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame
             bisection_point=middle, difference_limen=(high - low) / 2, weber_fraction=ratio((high - low) / 2, middle)
         )
     )
+
+
+def _rises(share: Floats, trials: Floats) -> bool:
+    """Cochran and Armitage's trend test on ranks, at three standard errors: a flat curve crosses 0.5 anywhere."""
+    rank, mean = np.cumsum(trials) - trials / 2 - trials.sum() / 2, np.average(share, weights=trials)
+    return bool(trials @ (rank * share) > 3 * np.sqrt(mean * (1 - mean) * (trials @ rank**2)) + 1e-9)
 
 
 def _crossing(sample: Floats, rising: Floats, level: float) -> float:

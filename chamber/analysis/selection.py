@@ -1,6 +1,5 @@
 """Choosing part of a log, and refusing choices that name nothing in it."""
 
-import math
 from collections.abc import Iterable
 from numbers import Real
 
@@ -11,6 +10,7 @@ from chamber.analysis.rows import Flags, Rows, Source
 from chamber.errors import mistake, suggest
 
 Choice = str | int | Iterable[str | int] | None
+_LONGEST = 1_000_000
 
 
 def listed(choice: Choice) -> list[str]:
@@ -22,8 +22,8 @@ def listed(choice: Choice) -> list[str]:
 
 
 def positive(name: str, seconds: float) -> float:
-    if not isinstance(seconds, Real) or not math.isfinite(seconds) or seconds < 1e-6:
-        raise mistake(f"{name} is {seconds!r}", "give a number above 0; times are in seconds")
+    if not isinstance(seconds, Real) or not 1e-6 <= seconds <= _LONGEST:
+        raise mistake(f"{name} is {seconds!r}", f"give a number above 0 and up to {_LONGEST:,}; times are in seconds")
     return seconds
 
 

@@ -72,7 +72,7 @@ def sessions(rows: Rows) -> Spans:
 
 
 def between(rows: Rows, marks: Ints) -> Spans:
-    """From each mark to the next, under the name of the cycle that it ends in. A session's last span is cut."""
+    """From each mark to the next, named for the next cycle to start in it, if any. A session's last span is cut."""
     first = marks[run_starts(rows.clock[marks])]
     following, end = np.append(first, NEVER)[1:], rows.session_last[rows.session_of(first)]
     last = np.minimum(following, end)
@@ -82,4 +82,5 @@ def between(rows: Rows, marks: Ints) -> Spans:
         place = np.searchsorted(first, of) - 1
         return np.where(of <= reach[place], place, -1)
 
-    return Spans(first, last, last, following > end, owner)
+    starts = np.append(rows.named("cycle_start"), NEVER)
+    return Spans(first, last, np.minimum(last, starts[np.searchsorted(starts, first)]), following > end, owner)

@@ -21,7 +21,7 @@ def turing_trials(
 ) -> pd.DataFrame:
     """A row for each animal trial judged: its distance and a model trial's from a second model trial, the sample.
 
-    Trials are matched on the animal's `by` columns; a subject, group or phase only if both logs have the same ones.
+    Trials are matched on the animal's `by` columns; a subject only if the model's log has them all.
     A model trial is used once for each animal. The three are compared until the first of them is primed or ends.
     `correct` is eq. 8, except that a tie is half right, and is NaN if none of the three has a response.
     """
@@ -90,8 +90,17 @@ def shared_keys(first: Trials, second: Trials) -> list[str]:
         return set(map(str, trials.table[name].unique()))
 
     keys = [name for name in first.by if name in second.table and name != "response"]
-    labels = ("subject", "group", "phase", "session")
-    return [name for name in keys if name not in labels or values(first, name) == values(second, name)]
+    if "subject" in keys and not values(first, "subject") <= values(second, "subject"):
+        keys.remove("subject")
+    for name in ("group", "phase", "session"):
+        if name in keys and values(first, name) != values(second, name):
+            if len(first) and len(values(second, name)) > 1:
+                raise mistake(
+                    f"the two logs have different {name}s, so it is not known which go together",
+                    f"choose one {name} of the model's, or split the trials by subject and interval",
+                )
+            keys.remove(name)
+    return keys
 
 
 def _triples(animal: Trials, model: Trials, rng: np.random.Generator) -> Ints:

@@ -28,7 +28,7 @@ class PacketReproduction:
         return trials.where(trials.table["session"].isin(STEADY))
 
     def rates(self) -> pd.DataFrame:
-        """Responses a minute from stimulus onset to food, and how far each is from the rats', by version and interval."""
+        """Responses a minute from onset to food, and their distance from the rats', by version and interval."""
         tables = {}
         for version in self.trials:
             each = analysis.rate(self.steady(version).split("subject", "interval")).groupby("interval")["rate"]
@@ -57,7 +57,7 @@ class PacketReproduction:
         return pd.DataFrame.from_dict(rows, orient="index")
 
     def halves(self) -> tuple[Trials, Trials]:
-        """The published version's even and odd steady sessions: a Turing test of one against the other must give 0.5."""
+        """The published version's even and odd steady sessions: a Turing test between them must give 0.5."""
         trials = self.steady("published")
         even = trials.table["session"] % 2 == 0
         return trials.where(even), trials.where(~even)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,11 +58,15 @@ class PeakReproduction:
     parameters: pd.DataFrame
     trials: dict[tuple[str, str], Trials]
 
+    def parameters_of(self, model: str, name: str) -> dict[str, Any]:
+        return {str(key): value for key, value in rows_of(self.parameters, model).loc[name].dropna().items()}
+
     def misses(self, model: str) -> pd.DataFrame:
         """Ours less the paper's row for that model: a difference for correlations, else a share of the paper's."""
         paper = rows_of(self.paper, model)
         difference = rows_of(self.ours, model)[paper.columns] - paper
-        scale = paper.where(paper != 0).assign(**dict.fromkeys(paper.filter(like="corr_"), 1.0))
+        scale = paper.where(paper != 0)
+        scale.loc[:, paper.columns.str.startswith("corr_")] = 1.0
         return difference / scale
 
     def signatures(self) -> pd.DataFrame:

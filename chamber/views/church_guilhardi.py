@@ -76,7 +76,7 @@ def _agreement(result: PacketReproduction) -> Section:
         rate, se, share, ses = rates.loc[[version]].to_numpy().T
         rows.append([name, *(f"{mean:.1f} ± {error:.1f}" for mean, error in zip(rate, se, strict=True))])
         rows.append(["  off the rats by", *(f"{a:+.0%}, {b:+.1f} SE" for a, b in zip(share, ses, strict=True))])
-        omega, mode, superposition = summaries.loc[version]
+        omega, mode, superposition = summaries.loc[[version]].to_numpy()[0]
         other.append([name, f"{mode:.3f}", f"{omega:.3f}", f"{superposition:.3f}"])
         text.append(
             f"With {'the ' * (version == 'published')}{name}, the rates are within {np.abs(share).max():.1%} of the"

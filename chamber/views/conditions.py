@@ -30,7 +30,12 @@ def with_conditions(trials: Trials) -> Trials:
         elif differs:
             name += " (interval unknown)" if np.isnan(interval) else f" ({interval:g} s)"
         names.append(", ".join([str(group)] * groups + [f"phase {phase}"] * phases + [name]))
-    order = cells.assign(name=names).sort_values(["group", "phase", "interval"] if crossed else keys)["name"].unique()
+    written = pd.Index(trials.table["group"].unique()).get_indexer(pd.Index(cells["group"]))
+    order = (
+        cells.assign(name=names, group=written)
+        .sort_values(["group", "phase", "interval"] if crossed else keys)["name"]
+        .unique()
+    )
     condition = pd.Categorical(names, categories=order).take(kinds.cell)
     return trials.assign(condition=condition).split("condition", "subject")
 
@@ -39,7 +44,8 @@ def typical_length(trials: Trials) -> Floats:
     """For each cell, how long a gradient means something: until half the trials have ended, or food is due."""
     due = np.where(trials.column("food") > 0, trials.column("interval"), np.nan)
     mostly_due = trials.total(np.isfinite(due)) > trials.total() / 2
-    length = trials.summarise(trials.column("duration"), "median")
+    # A probe of dozens of intervals would squeeze its peak into one bin.
+    length = trials.summarise(np.fmin(trials.column("duration"), 8 * trials.column("interval")), "median")
     shown: Floats = np.maximum(np.where(mostly_due, np.fmin(length, trials.summarise(due, "median")), length), 1e-3)
     return shown
 

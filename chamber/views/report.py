@@ -52,21 +52,24 @@ def report_page(log: Log, **options: Any) -> Page:
 
 
 def _measures(whole: Rows, events: pd.DataFrame, trials: Trials, options: dict[str, Any]) -> Iterator[Section]:
+    choices = analysis.choices(events)
+    if options.get("cycle_type") is not None:
+        choices = choices[choices["cycle_type"].isin(listed(options["cycle_type"]))]
+    if discrimination := _is_discrimination(choices):  # its primes mark the ends of samples, and no interval
+        trials = trials.assign(interval=np.nan)
     if len(trials):
         yield _rates(trials)
     else:
         yield Section("Rates", ["No cycle was finished, so there are no trials to measure."])
-    choices = analysis.choices(events)
-    if options.get("cycle_type") is not None:
-        choices = choices[choices["cycle_type"].isin(listed(options["cycle_type"]))]
-    if _is_discrimination(choices):
+    if discrimination:
         yield _discrimination(choices)
     elif len(trials.ticks):
         yield from _fixed_interval(trials)
         yield from _peak(trials)
         yield from _matching(events)
     if len(trials.ticks):
-        yield from _bouts(trials, analysis.trials(whole, **(options | {"align": "reinforcer", "until": None})))
+        from_food: dict[str, Any] = options | {"align": "reinforcer", "until": None}
+        yield from _bouts(trials, analysis.trials(whole, **from_food))
         yield from _learning(trials)
     if len(events):
         figures = {
@@ -107,19 +110,24 @@ def _fixed_interval(trials: Trials) -> Iterator[Section]:
     text = ["Steady responding has a quarter life of 0.25 and a curvature of 0; a linear ramp has 0.5 and 0.31."]
     section = Section("Fixed-interval pattern", text, [_over_subjects(pattern, names)])
     if timed.table["interval"].nunique() > 1:
-        omega = analysis.superposition(timed.split())["superposition"].iloc[0]
-        text.append(f"One curve accounts for ω² = {omega:.3f} of the pooled relative gradients of the intervals.")
+        fits = analysis.superposition(timed.split("phase")).dropna()
+        for phase, count, omega in fits.to_numpy():
+            where = f" in phase {phase:.0f}" if timed.table["phase"].nunique() > 1 else ""
+            text.append(f"One curve accounts for ω² = {omega:.3f} of the {count:.0f} intervals' gradients{where}.")
         section.figures["Superposition of the relative gradients."] = plots.superposition(timed)
     yield section
 
 
 def _peak(trials: Trials) -> Iterator[Section]:
     probes = analysis.probes(trials)
+    # Where the interval varies, a probe is a cycle of a type that is never paid, and far outlasts the usual wait.
+    paid = trials.table["cycle_type"][trials.column("reinforcers") > 0]
+    usual = probes.table.groupby("cycle_type", dropna=False)["duration"].transform("median")
+    long = (usual > 2 * trials.table["food"].median()) & ~probes.table["cycle_type"].isin(paid)
+    probes = probes.where(probes.table["interval"].notna() | long)
     if not len(probes.ticks):
         return
     fits = analysis.peak_fit(probes)
-    if probes.table["interval"].isna().all() and fits["peak_time"].isna().all():
-        return
     statistics = analysis.peak_statistics(probes)
     times = {f"mean_{name}": f"{name} (s)" for name in ("peak", "start", "stop", "middle", "duration")}
     spread = {"cv_start": "CV of start", "cv_stop": "CV of stop"}
@@ -185,7 +193,7 @@ def _bouts(trials: Trials, after_food: Trials) -> Iterator[Section]:
     if len(after_food.ticks):
         pauses = analysis.pause(with_conditions(after_food.assign(interval=np.nan)))
         names = {"mean_pause": "mean (s)", "median_pause": "median (s)"}
-        section.tables.append(_over_subjects(pauses, names, "Post-reinforcement pause, by the next reinforced cycle"))
+        section.tables.append(_over_subjects(pauses, names, "Post-reinforcement pause, by the cycle that follows"))
     if section.tables:
         yield section
 
@@ -196,7 +204,7 @@ def _learning(trials: Trials) -> Iterator[Section]:
     if block == 0:
         return
     figures = {"Response rate over training.": plots.learning_curve(trials, block=block)}
-    if (trials.column("interval") <= np.fmin(trials.column("prime"), trials.column("food")) + 1).any():
+    if analysis.fixed_interval(trials.where(trials.column("interval") > 0))["curvature"].notna().any():
         figures["Temporal pattern over training."] = plots.learning_curve(trials, "curvature", block=block)
     yield Section("Learning", figures=figures)
 

@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from chamber import analysis
 from chamber.inference.zwicker_rivest import COLUMNS, MODELS, PeakReproduction, interval_of, rows_of
-from chamber.models import PRDDM, TDDM
+from chamber.models.prddm import PRDDM
+from chamber.models.tddm import TDDM
 from chamber.views import plots
 from chamber.views.page import Page, Section, captioned
 from chamber.views.plots.canvas import COLOURS, canvas, legend
@@ -29,6 +30,8 @@ _LIMITS = [
     "The paper takes TDDM's estimators from Luzardo et al. (2017), which we did not have. Ours are derived from the"
     " moments of the start and stop, so TDDM's rows compare two fits of one model. The run rate of one response a"
     " second is inferred from the paper's rows.",
+    "Seven of the twelve means in the paper's Table 1 are lower than its Tables 5 and 6 give, though all the SDs"
+    " agree. They are shown as published.",
     "The paper's column Corr(S1, M) holds the correlation of start and duration, and is labelled so here. The Balci"
     " and 120-s sets use a window of 2 intervals, as their rates imply, where the text says 2.5. The text speaks of"
     " both 14 and 16 sets; the tables hold 14. The sets that it calls Church 2000 are Kirkpatrick here.",
@@ -128,7 +131,7 @@ def _scatter(result: PeakReproduction) -> Figure:
 
 
 def _figures(result: PeakReproduction, seed: int) -> dict[str, Figure]:
-    prddm, tddm = (rows_of(result.parameters, model).loc[_SHOWN].dropna().to_dict() for model in MODELS)
+    prddm, tddm = (result.parameters_of(model, _SHOWN) for model in MODELS)
     single = {model.upper(): result.trials[model, _SHOWN] for model in MODELS}
 
     def both(name: str) -> analysis.Trials:

@@ -30,8 +30,8 @@ def test_bisection_reads_the_curve_whichever_lever_means_long(gap):
     np.testing.assert_allclose(table.iloc[:, -3:], [[4.25, limen, limen / 4.25]] * 2)
 
 
-@pytest.mark.parametrize("longs", [{2: 0, 8: 10}, {2: 0, 4: 0, 8: 0}, {2: 1, 4: 2, 8: 4}])
-def test_two_durations_or_a_curve_that_never_crosses_give_no_bisection_point(longs):
+@pytest.mark.parametrize("longs", [{2: 0, 8: 10}, {2: 0, 4: 0, 8: 0}, {2: 1, 4: 2, 8: 4}, {2: 4, 4: 4, 8: 6}])
+def test_two_durations_or_a_flat_curve_give_no_bisection_point(longs):
     assert analysis.analyze(log_of(bisection_script(longs)), "bisection")["bisection_point"].isna().all()
 
 

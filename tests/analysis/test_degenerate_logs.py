@@ -19,7 +19,8 @@ LOGS = {
     "no cycles": log_of("4 left"),
 }
 # What can be known without responses: counts, times, the procedure, and rates that are simply 0 or one in so long.
-KNOWN = """phase session cycle subject trials probes used silent seconds responses reinforcers time relative_time coverage
+KNOWN = """
+phase session cycle subject trials probes used silent seconds responses reinforcers time relative_time coverage
 onset duration interval mean_interval window prime food irt irts count points subjects intervals sessions rate
 session_rate reinforcer_rate session_length session_reinforcers responses_1 responses_2 reinforcers_1 reinforcers_2
 animal_distance model_distance"""

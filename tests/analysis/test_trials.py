@@ -38,6 +38,12 @@ def test_trials_aligned_on_food_run_to_the_next_food():
     assert analysis.analyze(log_of(FIG_1), "pause")["mean_pause"].tolist() == [42.32]
 
 
+def test_a_pause_ends_with_a_press_on_either_lever_and_is_named_for_the_cycle_that_follows():
+    script = "0 [A; 5 left; 5 food; 6 head; 6 ]; 9 [B; 12 right; 20 ]; 20 [A; 30 left; 30 food; 30 ]; "
+    table = analysis.analyze(log_of(script + "30 [C; 34 right; 34 food; 34 ]"), "pause")
+    assert table[["cycle_type", "mean_pause"]].to_numpy().tolist() == [["B", 7], ["C", 4]]
+
+
 def test_cycles_without_the_aligning_event_are_counted():
     found = trials(log_of("0 [A; 1 noise_on; 3 ]; 3 [B; 4 head; 6 ]"), align="noise_on")
     assert (len(found), found.unaligned) == (1, 1)

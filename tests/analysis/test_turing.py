@@ -46,6 +46,8 @@ def test_each_animal_meets_its_own_model_when_the_subjects_are_the_same():
 
     assert analysis.turing_trials(logs(1, 2), logs(1, 2))["animal_distance"].tolist() == [0, 0]
     assert len(analysis.turing_trials(logs("a", "b"), logs(1, 2))) == 4
+    with pytest.raises(ChamberError, match="different groups"):
+        analysis.turing_trials(logs(1, 2), logs(1, 2).assign(group=["short", "short", "long", "long"]))
     with pytest.raises(ChamberError, match="no trial of one log"):
         analysis.turing_trials(logs(1, 2), probe_trials([[1]] * 2, 10, cycle_type="other"))
 

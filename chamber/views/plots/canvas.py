@@ -73,11 +73,11 @@ def conditioned(trials: Trials) -> Trials:
     return trials.split("condition", "subject") if "condition" in trials.table else with_conditions(trials)
 
 
-def panels(trials: Trials, x: str, y: str) -> tuple[Figure, Iterator[tuple[Axes, list[str]]]]:
-    """As few panels as keep each to one curve a colour, with the conditions that go in each."""
-    cells = trials.split("condition", "group", "phase").cells.drop_duplicates("condition").assign(all=0)
-    for keys in (["all"], ["phase"], ["group"], ["group", "phase"]):
-        parts = [list(part["condition"]) for _, part in cells.groupby(keys)]
+def panels(trials: Trials, x: str, y: str, apart: str) -> tuple[Figure, Iterator[tuple[Axes, list[str]]]]:
+    """As few panels as keep each to one curve a colour, parted by phase or `apart`, and the conditions in each."""
+    cells = trials.split("condition", "group", "phase", "cycle_type").cells.drop_duplicates("condition").assign(all=0)
+    for keys in (["all"], ["phase"], [apart], [apart, "phase"], ["group", "phase"]):
+        parts = [list(part["condition"]) for _, part in cells.groupby(keys, sort=False, dropna=False)]
         if max(map(len, parts), default=0) <= len(COLOURS):
             break
     figure, axes = canvas(len(parts), x, y, size=(3.5 if len(parts) > 2 else 5, 2.8))
@@ -98,9 +98,16 @@ def band(axes: Axes, table: pd.DataFrame, x: str, y: str, place: int, label: str
         axes.fill_between(at, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
 
 
-def curves(trials: Trials, tables: list[pd.DataFrame], x: tuple[str, str], y: tuple[str, str], **style: Any) -> Figure:
+def curves(
+    trials: Trials,
+    tables: list[pd.DataFrame],
+    x: tuple[str, str],
+    y: tuple[str, str],
+    apart: str = "group",
+    **style: Any,
+) -> Figure:
     """A band for each condition. `x` and `y` are a column and its label. A second table is a model's, drawn dashed."""
-    figure, parts = panels(trials, x[1], y[1])
+    figure, parts = panels(trials, x[1], y[1], apart)
     for axes, conditions in parts:
         for place, condition in enumerate(conditions):
             for table, extra in zip(tables, ({}, {"linestyle": "--"}), strict=False):

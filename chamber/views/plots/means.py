@@ -71,7 +71,7 @@ def superposition(trials: Trials) -> Figure:
     table = analysis.relative_gradient(trials, bins=20)
     table = table[table["relative_time"] < 3]
     x = ("relative_time", "Time since onset, as a share of the interval")
-    return curves(trials, [table], x, ("relative_rate", "Share of the maximum rate"))
+    return curves(trials, [table], x, ("relative_rate", "Share of the maximum rate"), apart="cycle_type")
 
 
 def irt_distribution(trials: Trials, model: Trials | None = None, *, window: float | None = None) -> Figure:

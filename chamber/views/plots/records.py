@@ -11,7 +11,8 @@ from chamber.analysis.rows import TICKS, Rows, Source
 from chamber.analysis.selection import Choice
 from chamber.data.table import Kind
 from chamber.errors import mistake
-from chamber.models import PRDDM, TDDM
+from chamber.models.prddm import PRDDM
+from chamber.models.tddm import TDDM
 from chamber.views.plots.canvas import COLOURS, canvas, conditioned, legend, plain, say_empty, title
 
 _SINCE = "Time since onset (s)"
@@ -103,7 +104,7 @@ def raster(trials: Trials, *, count: int = 30) -> Figure:
         food = np.where(shown.column("food") <= shown.column("duration"), shown.column("food"), np.nan)
         axes.plot(food, shown.table["cycle"], "^", color=COLOURS[0], markersize=3)
         axes.set(xlim=(0, 1.03 * max(shown.column("duration").max(), 1e-3)), ylim=(len(shown) + 1, 0))
-        axes.yaxis.get_major_locator().set_params(integer=True)
+        axes.locator_params("y", integer=True)
         title(axes, f"{condition}, subject {subject}")
     return figure
 
@@ -118,7 +119,7 @@ def trial_histograms(trials: Mapping[str, Trials], trial: int = 0, *, bin: float
             continue
         counts = analysis.gradient(one.take(np.array([trial])), bin=bin)["responses"]
         axes.stairs(counts, np.arange(len(counts) + 1) * bin, fill=True, color=COLOURS[0])
-        axes.yaxis.get_major_locator().set_params(integer=True)
+        axes.locator_params("y", integer=True)
     return figure
 
 
@@ -149,7 +150,7 @@ def accumulator(*models: PRDDM | TDDM, interval: float | None = None, seed: int 
         heights, edges = np.histogram(path.responses, np.arange(np.ceil(path.times[-1]) + 1))
         counts.stairs(heights, edges, fill=True, color=COLOURS[5], alpha=0.6)
         counts.set(ylabel="Responses per second", ylim=(0, 2.5 * max(heights.max(), 1)))
-        counts.yaxis.get_major_locator().set_params(integer=True)
+        counts.locator_params("y", integer=True)
         counts.spines["top"].set_visible(False)
         axes.plot(path.times, path.accumulator, color="k", linewidth=1)
         for threshold in path.thresholds:
