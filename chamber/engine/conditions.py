@@ -41,7 +41,7 @@ class Conditions:
         self._box = box
         self._first = Alarm(self._settle, Step.CONDITIONS.priority())
         self._again = Alarm(self._settle, Step.CONDITIONS_AGAIN.priority())
-        self._alarm = Alarm(self._settle, Step.CONDITIONS.priority())
+        self._alarm = Alarm(lambda _: self.touch(), Step.CONDITIONS.priority())
         self.begin_session()
 
     def begin_session(self) -> None:

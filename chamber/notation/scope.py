@@ -11,6 +11,7 @@ from chamber.notation import limits
 from chamber.notation.expressions import Expression
 from chamber.notation.outline import Definition, Outline
 from chamber.notation.source import ReportedError, Source, Syntax, TooLargeError
+from chamber.notation.syntax import kind
 from chamber.notation.tree import Node
 
 _ELEMENTS = ("WORD", "NUMBER", "SYMBOL", "MARK")
@@ -64,7 +65,7 @@ class Scope:
             if word not in sizes:
                 sizes[word] = 1  # a name that uses itself is refused elsewhere
                 body = definition.body
-                tokens = [body] if isinstance(body, Token) else body.scan_values(lambda token: token.type in _ELEMENTS)
+                tokens = [body] if isinstance(body, Token) else body.scan_values(lambda token: kind(token) in _ELEMENTS)
                 in_cycle = word[0] == "C"  # where one letter is a stimulus
                 sizes[word] = sum(1 if in_cycle and len(token) == 1 else size(token, depth + 1) for token in tokens)
             return sizes[word]

@@ -33,11 +33,11 @@ def outcome(text, **options):
 
 def assert_skipping_changes_nothing(text, **options):
     skipping = outcome(text, **options)
-    with mock.patch.object(Responses, "_first_that_matters", lambda self, stop: self._next):
-        with mock.patch.object(
-            Responses, "watched", property(lambda self: range(99), lambda self, _: None), create=True
-        ):
-            one_at_a_time = outcome(text, **options)
+    with (
+        mock.patch.object(Responses, "_first_that_matters", lambda self, stop: self._next),
+        mock.patch.object(Responses, "watched", property(lambda self: range(99), lambda self, _: None), create=True),
+    ):
+        one_at_a_time = outcome(text, **options)
     if isinstance(skipping, str):
         assert skipping == one_at_a_time
     else:
