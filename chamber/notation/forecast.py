@@ -36,6 +36,7 @@ class Forecast:
     longest: float
     most: dict[str, float]  # of each reinforcer, for certain
     richest: dict[str, float]  # of each, expected for that same animal
+    waits: bool  # whether anything in it waits for the animal
 
     def __str__(self) -> str:
         name = f"{self.group}, {self.session}" if self.group else self.session
@@ -49,12 +50,17 @@ class Forecast:
             return f"lasts {at_most}" if at_most else "its length depends on the animal"
         rounded = round(self.expected / 6 / SECOND) * 6 if self.expected >= 300 * SECOND else self.expected / SECOND
         about = f"about {duration(round(rounded, 1) * SECOND)}"
-        return f"lasts {about}, {at_most}" if at_most else f"lasts {about}, plus any wait for the animal"
+        if at_most:
+            return f"lasts {about}, {at_most}"
+        return f"lasts {about}, plus any wait for the animal" if self.waits else f"lasts {about}"
 
     def _earned(self, reinforcer: str) -> str:
         most, richest = self.most[reinforcer], self.richest[reinforcer]
+        if most == 0:
+            return f"no {reinforcer}"
         if most < math.inf:
-            return f"at most {most:,.0f} {reinforcer}"
+            far = 0 < richest < 0.8 * most and reinforcer != "shock"
+            return f"at most {most:,.0f} {reinforcer}" + f" (about {richest:,.0f} if none is missed)" * far
         if richest < math.inf:
             return f"up to about {richest:,.0f} {reinforcer}, with no fixed limit"
         return f"no fixed limit on {reinforcer}"
@@ -71,7 +77,9 @@ def forecast(procedure: tree.Procedure) -> list[Forecast]:
             means = {name: _Means(bounds, name).of(session) for name in names}
             expected = means[min(names, key=lambda name: name == "shock")][0]
             (shortest, longest), most = bounds.duration(session), {name: bounds.most(name, session) for name in names}
-            one = Forecast(group.name, session.name, shortest, expected, longest, most, {n: means[n][1] for n in names})
+            richest = {name: means[name][1] for name in names}
+            waits = any(isinstance(node, tree.Response | tree.While) for node in tree.walk(session))
+            one = Forecast(group.name, session.name, shortest, expected, longest, most, richest, waits)
             found.setdefault(str(one), one)
     return list(found.values())
 
@@ -114,7 +122,8 @@ class _Means:
             case tree.Chance():
                 weights = [mean(node.probability), 1 - mean(node.probability)]
             case tree.If():
-                return inside[0][0] if inside[0][0] == inside[1][0] else _UNKNOWN, max(food for _, food in inside)
+                time, food = (then if then == other else _UNKNOWN for then, other in zip(*inside, strict=True))
+                return time, food
             case tree.Race():
                 return self._race(node)
             case tree.Both():
@@ -142,7 +151,7 @@ class _Means:
         passes = [self._bounds.passes(node)] if node.caps else []
         for criterion in node.criteria:
             match criterion.condition:
-                case (Comparison(">=" | ">", Count(event), Constant(value)),) if event == self._reinforcer and food:
+                case (Comparison(">=" | ">", Count(event), Constant(value)),) if event == self._reinforcer and food > 0:
                     passes.append(value / food)
                 case (Comparison(">=" | ">", Since("session_start"), Constant(value)),):
                     ends.append(value)
