@@ -5,7 +5,7 @@ import re
 from chamber.notation import tree
 from chamber.notation.explain_levels import Account, Passage, details
 from chamber.notation.explain_words import Words, listed, plural, sentence, spelled, stimulus
-from chamber.notation.expressions import Count, Since
+from chamber.notation.expressions import Count, Draw, Since
 from chamber.notation.vocabulary import LEVERS
 
 _SHORT = 500  # characters; a design and sessions shorter than this share a paragraph
@@ -22,7 +22,7 @@ def explain(procedure: tree.Procedure) -> str:
     paragraphs = [" ".join(opening), ("\n\n" if "Block A" in "".join(sessions) else " ").join(sessions)]
     if len("".join(paragraphs)) < _SHORT:
         paragraphs = [" ".join(paragraphs)]
-    closing = " ".join([*_variables(procedure, words), *map(sentence, _conventions(procedure))])
+    closing = " ".join([*_variables(procedure, words), *map(sentence, _lists(procedure) + _conventions(procedure))])
     return "\n\n".join([*paragraphs, *cycles, closing])
 
 
@@ -136,6 +136,20 @@ def _variables(procedure: tree.Procedure, words: Words) -> list[str]:
 
     each = zip(*(group.variables for group in procedure.groups), strict=True)
     return [text for variables in each for text in _by_group(procedure, list(map(starts, variables)))]
+
+
+def _lists(procedure: tree.Procedure) -> list[str]:
+    """That lists of values are refilled, and which cycles take turns at one."""
+    users: dict[tuple[tree.Node, Draw], dict[str, None]] = {}
+    for group in procedure.groups:
+        for session in (node for node in tree.walk(group.experiment) if isinstance(node, tree.Session)):
+            for cycle in (node for node in tree.walk(session) if isinstance(node, tree.Cycle)):
+                for term in tree.all_terms(tree.Group(None, cycle, ())):
+                    if isinstance(term, Draw) and term.sampler in ("seq", "shuffle", "fh"):
+                        users.setdefault((session, term), {})[cycle.name] = None
+    shared = [f"{listed(names)} drew from one and the same list" for names in users.values() if len(names) > 1]
+    refilled = ["a list of values began again when it was used up, and in each session"] if users else []
+    return [*dict.fromkeys(shared), *refilled]
 
 
 def _conventions(procedure: tree.Procedure) -> list[str]:

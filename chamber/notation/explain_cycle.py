@@ -201,7 +201,7 @@ class _Teller:
                 told += [f"otherwise, {self._inside(node.otherwise.steps, ends)}"] if node.otherwise.steps else []
                 return told, "in either case, "
             case tree.Repeat(count=Constant(value=count)) if count > 1 and (paid := self._each_response(node.body)):
-                return [f"each of the next {words.counted(node.count, paid[0])} {paid[1]}"], "after the last, "
+                return [f"each of the next {words.counted(node.count, paid[0])} {paid[1]}"], "when that was over, "
             case tree.Repeat():
                 times = words.counted(node.count, "time").replace("one time", "once")
                 return [f"the following sequence ran {times}: {self._inside([node.body], '')}"], "when that was over, "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from chamber.notation import tree
 from chamber.notation.bounds import Bounds
+from chamber.notation.checks.size import most_sessions
 from chamber.notation.explain_cycle import explain_cycle
 from chamber.notation.explain_schedules import schedule
 from chamber.notation.explain_words import Words, letter, listed, number, sentence, spelled, stimulus
@@ -33,6 +34,7 @@ class Account:
         self.words, self.bounds = words, Bounds(group, words.responses)
         self.passages: dict[Node, Passage] = {}  # of every use of a cycle or session
         self._nameless = {tree.Cycle: only_cycle, tree.Session: only_session}
+        self._one_session = most_sessions(group.experiment, self.bounds) == 1
         nodes = list(tree.walk(group.experiment))
         self.capped = {cap.name for node in nodes if isinstance(node, tree.Until) for cap in node.caps}
         for level in (tree.Cycle, tree.Session):
@@ -54,6 +56,8 @@ class Account:
             label = f"{node.name}-{versions[node.name][text]}" if several else node.name
             kind = level.__name__.lower()
             subject = f"each {kind}" if self._nameless[level] and not several else f"each {label} {kind}"
+            if level is tree.Session and self._one_session:
+                subject = subject.replace("each", "the", 1)
             if level is tree.Cycle and not tree.has_wait(node):
                 subject = f"the set-up step {label}"
             self.passages[node] = Passage(node.name, label, subject, text, node)
