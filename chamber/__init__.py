@@ -16,18 +16,26 @@ if TYPE_CHECKING:
     from chamber.errors import ChamberWarning as ChamberWarning
     from chamber.experiments.run import run as run
     from chamber.experiments.run import run_text as run_text
+    from chamber.models.parameters import Model as Model
+    from chamber.models.parameters import parameter as parameter
+    from chamber.models.protocol import Animal as Animal
+    from chamber.models.simple import SimpleModel as SimpleModel
     from chamber.views.report import report as report
 
 # Loaded on first use, so that `chamber check` does not wait for pandas.
 _HOMES = {
+    "Animal": "models.protocol",
     "ChamberError": "errors",
     "ChamberWarning": "errors",
     "Log": "data.log",
+    "Model": "models.parameters",
+    "SimpleModel": "models.simple",
     "analyze": "analysis.catalogue",
     "draft_codebook": "data.importers.draft",
     "import_files": "data.importers.load",
     "load": "data.log",
     "measure": "analysis.catalogue",
+    "parameter": "models.parameters",
     "report": "views.report",
     "run": "experiments.run",
     "run_text": "experiments.run",

@@ -69,4 +69,5 @@ class Senses:
             withdrawn=named(Kind.REINFORCER_OFF, "_off"),
             session_start=self._start in seen,
             impossible=self._now.impossible,
+            amount=sum(kinds[code] is Kind.REINFORCER for code in seen),
         )

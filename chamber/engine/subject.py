@@ -17,6 +17,7 @@ from chamber.engine.session import Session
 from chamber.engine.stopping import Stopping
 from chamber.engine.treatment import TreatmentCompiler
 from chamber.errors import Place
+from chamber.models.guard import make_animal
 from chamber.models.parameters import Model
 from chamber.models.protocol import Setting
 from chamber.notation import limits, tree
@@ -56,7 +57,7 @@ class Subject:
         swaps = _counterbalance(procedure, index)
         setting = _setting(procedure, own, swaps)
         label = f"subject {index + 1}" + (f" of group {own.name}" if own.name else "")
-        animal = model.animal(setting, np.random.default_rng(animal_seed))
+        animal = make_animal(model, setting, np.random.default_rng(animal_seed))
         self.box = Box(animal, setting.responses, procedure.levers, label, own.experiment.place)
         self._streams, self._bounds = Streams(procedure_seed), Bounds(own, procedure.responses)
         self._values = Evaluator(self.box, self._streams, own, swaps)

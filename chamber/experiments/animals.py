@@ -1,22 +1,33 @@
 """What responds in a run: a model with its parameters, or a script."""
 
+import base64
 import os
+import pickle
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from chamber.data.script import read_script
 from chamber.errors import Place, mistake, suggest
-from chamber.models import DEFAULT_MODEL, MODELS, find_model
+from chamber.models import DEFAULT_MODEL, MODELS, find_model, plugins
+from chamber.models.blame import blaming
 from chamber.models.parameters import Model
 from chamber.models.replay import Replay
 from chamber.notation import Procedure
 from chamber.notation.vocabulary import SYMBOLS
 
 Script = str | os.PathLike[str] | Iterable[tuple[float, str]]
+ModelChoice = str | os.PathLike[str] | Model | type[Model] | None
+_PICKLE_BYTES = 1_000_000
 
 
-def choose_model(model: str | Model | None, params: Mapping[str, object] | None) -> Model:
-    return (model if isinstance(model, Model) else find_model(model or DEFAULT_MODEL)).having(params or {})
+def choose_model(model: ModelChoice, params: Mapping[str, object] | None) -> Model:
+    """A bundled or installed model by name, `file.py:Class`, or a model or its class; with these parameters set."""
+    if model is None or isinstance(model, str | os.PathLike):
+        model = find_model(os.fspath(model or DEFAULT_MODEL))
+    with blaming():
+        return plugins.as_model(model).having(params or {})
 
 
 def replay(script: Script, procedure: Procedure) -> Replay:
@@ -44,5 +55,42 @@ def describe(model: Model) -> dict[str, object]:
     """The part of a recipe that says what responded."""
     if isinstance(model, Replay):
         return {"responses": [list(row) for row in model.script]}
-    name = next((name for name, kind in MODELS.items() if kind is type(model)), type(model).__name__)
-    return {"model": name, "params": model.values()}
+    return {**_identity(model), "params": model.values()}
+
+
+def recorded_model(recipe: Mapping[str, Any], *, trust: bool = False) -> Model:
+    """The inverse of `describe`. A plug-in's recipe holds code, which is run only if the log is trusted."""
+    if "responses" in recipe:
+        return Replay(script=tuple((time, event) for time, event in recipe["responses"]))
+    name, params = recipe["model"], recipe["params"]
+    if name in MODELS or not (":" in name or name.lower().endswith(".py")):
+        return choose_model(name, params)
+    if not trust:
+        remedy = "name the model yourself, or, if you trust whoever made the log, allow its code to run"
+        raise mistake(f"running the log's model '{name}' would run code that the log holds", remedy)
+    path, _, attribute = name.rpartition(":")
+    if "model_source" in recipe:
+        source = plugins.Source(path, recipe["model_source"], str(Path(path).resolve().parent))
+        return plugins.from_source(source, attribute).having(params)
+    if "model_pickle" not in recipe:
+        raise mistake(f"the model '{name}' could not be stored in the log", "name the model yourself")
+    with blaming():
+        return choose_model(pickle.loads(base64.b64decode(recipe["model_pickle"])), params)
+
+
+def _identity(model: Model) -> dict[str, str]:
+    kind = type(model)
+    if name := next((name for name, bundled in MODELS.items() if bundled is kind), None):
+        return {"model": name}
+    if source := plugins.source_of(model):
+        return {"model": f"{source.path}:{kind.__name__}", "model_source": source.text}
+    found = {"model": f"{kind.__module__}:{kind.__qualname__}"}
+    for entry in plugins.installed():
+        if entry.value == found["model"] and entry.dist and entry.name.lower() not in MODELS:
+            return {"model": entry.name, "model_package": f"{entry.dist.name} {entry.dist.version}"}
+    import cloudpickle  # unlike pickle, it stores the code of a class from a script or a notebook
+
+    with suppress(TypeError, pickle.PicklingError):  # a model that holds, say, an open file can still run
+        if len(pickled := cloudpickle.dumps(model)) <= _PICKLE_BYTES:
+            found["model_pickle"] = base64.b64encode(pickled).decode()
+    return found

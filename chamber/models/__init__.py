@@ -1,18 +1,30 @@
 """Virtual animals."""
 
 from chamber.errors import mistake, suggest
+from chamber.models import plugins
+from chamber.models.blame import blaming
+from chamber.models.bouts import Bouts
 from chamber.models.packet import Packet
 from chamber.models.parameters import Model
 from chamber.models.poisson import Poisson
 from chamber.models.prddm import PRDDM
 from chamber.models.tddm import TDDM
 
-MODELS: dict[str, type[Model]] = {"packet": Packet, "prddm": PRDDM, "tddm": TDDM, "poisson": Poisson}
+MODELS: dict[str, type[Model]] = {"packet": Packet, "prddm": PRDDM, "tddm": TDDM, "poisson": Poisson, "bouts": Bouts}
 DEFAULT_MODEL = "packet"
 
 
 def find_model(name: str) -> Model:
-    """A bundled model, with its default parameters."""
-    if name.lower() not in MODELS:
-        raise mistake(f"there is no model '{name}'", suggest(name, MODELS))
-    return MODELS[name.lower()]()
+    """A model with its default parameters: a bundled or installed one by name, or `file.py:Class`."""
+    if name.lower() in MODELS:
+        return MODELS[name.lower()]()
+    path, _, attribute = (name, "", "") if name.lower().endswith(".py") else name.rpartition(":")
+    if path.lower().endswith(".py"):
+        return plugins.from_file(path, attribute)
+    offered = plugins.installed()
+    if name not in offered.names:
+        known = [*MODELS, *sorted(offered.names)]
+        remedy = suggest(name, known, f"choose from: {', '.join(known)}; or give your own as file.py:Class")
+        raise mistake(f"there is no model '{name}'", remedy)
+    with blaming():
+        return plugins.as_model(offered[name].load())

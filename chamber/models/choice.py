@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from chamber.models.protocol import NO_TIMES, Animal, Percept, Plan, Setting, Times
+from chamber.models.protocol import NO_TIMES, TICK, Animal, Percept, Plan, Setting, Times
 
 MEAN_HOLD = 0.5  # seconds from a press or head entry to its offset, where a procedure waits for that
 
@@ -21,14 +21,15 @@ class Responder(Animal):
 
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self.rng = rng
-        self._names = setting.responses
+        self.names = setting.responses
         self._wanted = list(dict.fromkeys(name.removesuffix("_off") for name in setting.wanted))
         self._holds = _Holds(setting, rng) if any(name.endswith("_off") for name in setting.wanted) else None
         self.impossible: frozenset[str] | None = None
-        self._only: int | None = None
-        self._options: list[int] = []
+        self.only: int | None = None
+        self.options: list[int] = []
         self._times, self.until = NO_TIMES, 0.0
         self._plan: Plan | None = None
+        self._chosen: NDArray[np.int16] = np.empty(0, np.int16)
 
     def plan(self, now: float) -> Plan:
         if now >= self.until:
@@ -38,20 +39,40 @@ class Responder(Animal):
             return self._plan
         else:
             times = self._times
-        plan = self._plan = (times, self._only, self.until) if self._only is not None else self._choose(times, now)
+        plan = self._plan = (times, self.only, self.until) if self.only is not None else self._choose(times, now)
         return plan
 
     def note_levers(self, percept: Percept) -> None:
         """Call this when `percept.impossible` is not `self.impossible`, and when a session starts."""
         self.impossible, self._plan = percept.impossible, None
-        self._options = [self._names.index(name) for name in self._wanted if name not in percept.impossible]
-        self._only = self._options[0] if len(self._options) == 1 and not self._holds else None
+        self.options = [self.names.index(name) for name in self._wanted if name not in percept.impossible]
+        self.only = self.sole_option()
         if self._holds and percept.session_start:
             self._holds.forget()
 
+    def sole_option(self) -> int | None:
+        """The response that a whole plan can be made of, with no choosing and no offsets."""
+        return self.options[0] if len(self.options) == 1 and not self._holds else None
+
+    def restrict(self, response: int) -> None:
+        """Make only this response, until the next `note_levers`."""
+        self.options, self._plan = [response], None
+        self.only = self.sole_option()
+
+    def pick(self, times: Times) -> NDArray[np.int16]:
+        """Which of `self.options` is made at each time."""
+        return np.array(self.options, np.int16)[(self.rng.random(len(times)) * len(self.options)).astype(np.intp)]
+
+    def latest(self, now: float) -> tuple[float, int] | None:
+        """The time and index of the current plan's last response up to now. Ask before `note_levers`."""
+        at = int(self._times.searchsorted(now + TICK / 2)) - 1
+        if at < 0 or (self.only is None and not self.options):
+            return None
+        return self._times.item(at), self._chosen.item(at) if self.only is None else self.only
+
     def _choose(self, times: Times, now: float) -> Plan:
-        times = times if self._options else NO_TIMES
-        chosen = np.array(self._options, np.int16)[(self.rng.random(len(times)) * len(self._options)).astype(np.intp)]
+        times = times if self.options else NO_TIMES
+        self._chosen = chosen = self.pick(times)
         return self._holds.release(times, chosen, now, self.until) if self._holds else (times, chosen, self.until)
 
 

@@ -1,6 +1,7 @@
 """What passes between the chamber and an animal. Times are in seconds since the session began."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 Times = NDArray[np.float64]
 NO_TIMES: Times = np.empty(0)
+TICK = 1e-6  # the chamber's clock is exact to this
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Percept:
     withdrawn: tuple[str, ...] = ()  # reinforcers whose access ended, shock included
     session_start: bool = False
     impossible: frozenset[str] = frozenset()  # presses whose lever is now out
+    amount: int = 0  # deliveries of `reinforcers`: 3 for three pellets at once
+
+    def stimuli_after(self, before: frozenset[str]) -> frozenset[str]:
+        """What is on now, given what was. A stimulus with both an onset and an offset is as it was."""
+        return (frozenset() if self.session_start else before) ^ frozenset(self.onsets) ^ frozenset(self.offsets)
 
 
 # The responses that an animal will make if it perceives nothing new: their times, ascending, of which any that are
@@ -50,3 +57,10 @@ class Animal(ABC):
 
     def end_session(self, time: float) -> None:  # noqa: B027 - most animals have nothing to do here
         """Be taken out of the chamber."""
+
+    def state(self, times: Times, rng: np.random.Generator) -> Mapping[str, object]:
+        """Inner variables at these times, which are all since the last call to `perceive` or `plan`.
+
+        Each is one value, or one for each time. Anything left to chance is drawn from this `rng`, not the animal's.
+        """
+        return {}
