@@ -13,13 +13,14 @@ from chamber.analysis.comparison import compare_curves
 from chamber.analysis.estimators import prddm_parameters, tddm_parameters
 from chamber.analysis.gaussian import peak_fit
 from chamber.analysis.gradients import gradient, rate, relative_gradient, superposition
-from chamber.analysis.irts import bouts, interresponse_times, irt_distribution, irt_statistics, local_rate, log_survivor
+from chamber.analysis.irts import interresponse_times, irt_distribution, irt_statistics, local_rate
 from chamber.analysis.pattern import break_points, fixed_interval, latency, learning_curve, pause
 from chamber.analysis.peak import aligned_curve, normalised_curve, peak_statistics, probes, start_stop
 from chamber.analysis.psychometric import bisection, choices, psychometric_function
 from chamber.analysis.rows import Rows, Source
 from chamber.analysis.selection import Choice, listed, select
 from chamber.analysis.sessions import cumulative_record, session_rate, session_totals
+from chamber.analysis.survivor import bouts, log_survivor
 from chamber.analysis.trial_set import Trials
 from chamber.analysis.turing import Distance, Record, turing_index, turing_tests, turing_trials
 from chamber.errors import mistake, suggest

@@ -121,8 +121,8 @@ def _peak_times(trials: Trials, bin: float | None) -> Floats:
     window, ticks = to_ticks(trials.column("duration")), trials.ticks
     if bin is not None:
         width = int(to_ticks(bin))
-        ticks = bin_starts(ticks, window.repeat(trials.counts), width) + width // 2
-        window += width
+        left = bin_starts(ticks, window.repeat(trials.counts), width)
+        ticks = (left + np.minimum(left + width, window.repeat(trials.counts))) // 2
     zero = np.cumsum(window + 1) - window - 1
     clock = ticks + zero.repeat(trials.counts)
     peak = np.full(len(trials), np.nan)

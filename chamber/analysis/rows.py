@@ -70,7 +70,7 @@ class Rows:
         return values.codes if isinstance(values, pd.Categorical) else values.to_numpy()
 
     def labels(self, rows: Ints, *columns: str) -> pd.DataFrame:
-        return pd.DataFrame({name: self.events[name].array.take(rows) for name in columns})
+        return pd.DataFrame({name: self.events[name].array.take(rows) for name in columns}, copy=False)
 
     def of_kind(self, *kinds: Kind) -> Ints:
         return self._where("kind", kinds)

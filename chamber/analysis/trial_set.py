@@ -121,6 +121,10 @@ class Trials:
         """The columns that say which trial each row of a per-trial result is."""
         return self.table[IDENTITY]
 
+    def within(self, trial: Ints, **columns: Any) -> pd.DataFrame:
+        """A tidy table with several rows a trial. It may be as long as the log, so nothing is copied twice."""
+        return pd.DataFrame({name: self.table[name].array.take(trial) for name in IDENTITY} | columns, copy=False)
+
     def expand(self, cell: Ints | Sequence[int], **columns: Any) -> pd.DataFrame:
         """A tidy table with several rows a cell."""
         return self.cells.iloc[np.asarray(cell)].reset_index(drop=True).assign(**columns)

@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chamber.analysis.irts import trial_edges
 from chamber.analysis.rows import Floats, Ints, ratio, to_ticks
 from chamber.analysis.trial_set import Trials
 from chamber.errors import mistake
@@ -134,7 +133,7 @@ def _length(trials: Trials) -> Floats:
 
 
 def _record(trials: Trials, record: Record) -> Floats:
-    edges, zero = trial_edges(trials)
+    edges, zero = _edges(trials)
     window = to_ticks(trials.column("duration"))
     moments = zero[:, None] + window[:, None] * (2 * np.arange(_POINTS) + 1) // (2 * _POINTS)
     after = np.minimum(np.searchsorted(edges, moments, side="right"), len(edges) - 1)
@@ -143,3 +142,13 @@ def _record(trials: Trials, record: Record) -> Floats:
     # The logarithm of the local rate, but for a constant that every difference cancels.
     logs: Floats = -np.log10(np.maximum(edges[after] - edges[after - 1], 1))
     return logs
+
+
+def _edges(trials: Trials) -> tuple[Ints, Ints]:
+    """Every trial's onset, responses and end on one clock, and each onset's reading of it."""
+    window = to_ticks(trials.column("duration"))
+    zero = np.cumsum(window + 1) - window - 1
+    edges = np.repeat(zero, trials.counts + 2)
+    edges[np.arange(len(trials.ticks)) + 2 * trials.trial + 1] += trials.ticks
+    edges[np.cumsum(trials.counts + 2) - 1] += window
+    return edges, zero
