@@ -1,8 +1,12 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> dict[str, str]:
@@ -30,3 +34,30 @@ settings = click.option(
 subjects = click.option("--subjects", type=int, default=1, show_default=True, help="Animals in each group.")
 seed = click.option("--seed", type=int, help="The same seed gives the same result.  [default: drawn, and shown]")
 jobs = click.option("--jobs", type=int, default=1, show_default=True, help="Processes to use; -1 for one a core.")
+spread = click.option(
+    "--spread",
+    metavar="NAME=DISTRIBUTION",
+    multiple=True,
+    callback=_pairs,
+    help="Make a parameter differ between subjects, as in 'rate=lognormal(cv=0.3)' or 'rate=normal(sd=0.2)'.",
+)
+cluster = click.option("--cluster", metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is here.")
+max_subjects = click.option("--max-subjects", type=int, metavar="N", help="Change the limit on simulated animals.")
+max_events = click.option("--max-events", type=int, metavar="N", help="Change the limit on simulated events.")
+max_cells = click.option("--max-cells", type=int, metavar="N", help="Change the limit on the cells of a grid.")
+plot = click.option("--plot", type=Path, metavar="FILE", help="Save a figure, as .png, .svg or .pdf.")
+
+
+def pairs(*names: str, help: str) -> Callable[[Command], Command]:
+    """An option that takes NAME=VALUE, any number of times."""
+    return click.option(*names, metavar="NAME=VALUE", multiple=True, callback=_pairs, help=help)
+
+
+def running(command: Command) -> Command:
+    """Where simulations run, and how large they may be."""
+    return jobs(cluster(max_subjects(max_events(command))))
+
+
+def given(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given, so that the rest take the defaults of the Python API."""
+    return {name: value for name, value in values.items() if value is not None}
