@@ -2,15 +2,35 @@
 
 from chamber.errors import mistake, suggest
 from chamber.models import plugins
+from chamber.models.bet import BeT
 from chamber.models.blame import blaming
 from chamber.models.bouts import Bouts
+from chamber.models.learner import Learner
+from chamber.models.let import LeT
+from chamber.models.modular import Modular
+from chamber.models.mts import MTS
 from chamber.models.packet import Packet
 from chamber.models.parameters import Model
 from chamber.models.poisson import Poisson
 from chamber.models.prddm import PRDDM
+from chamber.models.rwddm import RWDDM
+from chamber.models.scalar import SET
 from chamber.models.tddm import TDDM
 
-MODELS: dict[str, type[Model]] = {"packet": Packet, "prddm": PRDDM, "tddm": TDDM, "poisson": Poisson, "bouts": Bouts}
+MODELS: dict[str, type[Model]] = {
+    "packet": Packet,
+    "prddm": PRDDM,
+    "tddm": TDDM,
+    "set": SET,
+    "bet": BeT,
+    "let": LeT,
+    "modular": Modular,
+    "rwddm": RWDDM,
+    "mts": MTS,
+    "learner": Learner,
+    "bouts": Bouts,
+    "poisson": Poisson,
+}
 DEFAULT_MODEL = "packet"
 
 

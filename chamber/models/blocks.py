@@ -51,3 +51,25 @@ class PoissonStream:
             self._times += now
             self._until = float(self._times[-1])
         return self._times, self._until
+
+
+class Candidates:
+    """Poisson streams to be thinned: a candidate is kept if its level is below the wanted rate's share of theirs."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng, self._sizes = rng, growing(1024, 8192)
+        self._clock = self._levels = NO_TIMES
+        self._used = 0
+
+    def after(self, now: float, rate: float, span: float) -> tuple[Times, NDArray[np.float64]]:
+        """Times for about `span` seconds, complete up to the last of them, and a level from 0 to 1 for each."""
+        first = self._used
+        last = first + int(min(1.1 * rate * span + 8, 512))
+        if last >= len(self._clock):
+            size = next(self._sizes)
+            self._clock, self._levels = self._rng.standard_exponential(size).cumsum(), self._rng.random(size)
+            first, last = 0, last - first
+        self._used = last
+        times = self._clock[first + 1 : last + 1] / rate
+        times += now - self._clock.item(first) / rate
+        return times, self._levels[first:last]

@@ -22,7 +22,7 @@ class Responder(Animal):
     def __init__(self, setting: Setting, rng: np.random.Generator) -> None:
         self.rng = rng
         self.names = setting.responses
-        self._wanted = list(dict.fromkeys(name.removesuffix("_off") for name in setting.wanted))
+        self.wanted = list(dict.fromkeys(name.removesuffix("_off") for name in setting.wanted))
         self._holds = _Holds(setting, rng) if any(name.endswith("_off") for name in setting.wanted) else None
         self.impossible: frozenset[str] | None = None
         self.only: int | None = None
@@ -45,7 +45,7 @@ class Responder(Animal):
     def note_levers(self, percept: Percept) -> None:
         """Call this when `percept.impossible` is not `self.impossible`, and when a session starts."""
         self.impossible, self._plan = percept.impossible, None
-        self.options = [self.names.index(name) for name in self._wanted if name not in percept.impossible]
+        self.options = [self.names.index(name) for name in self.wanted if name not in percept.impossible]
         self.only = self.sole_option()
         if self._holds and percept.session_start:
             self._holds.forget()

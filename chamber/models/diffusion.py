@@ -6,7 +6,7 @@ a first passage is a Wald draw, and on the way to it the distance left is a thre
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,21 +14,26 @@ from numpy.typing import NDArray
 
 from chamber.errors import Problem
 from chamber.models.blocks import PoissonStream, one_by_one
+from chamber.models.discrimination import Rule
 from chamber.models.markers import TimingAnimal, TimingModel
 from chamber.models.parameters import parameter
 from chamber.models.protocol import Percept, Setting, Times
 
 SHORTEST, LONGEST = 0.1, 14_400.0  # bounds on 1/drift, in seconds
-_LEAST_X = 0.1  # A/x would explode, or turn negative, when food comes at once
+LEAST_X = 0.1  # A/x would explode, or turn negative, when food comes at once
 _DEFAULT_NOISE = 0.15
+_GAIN = 3.0  # the decision's drift, for each unit by which the timer passed 1
+_DETAIL = 200  # points of a recorded path in each unit of scaled time
 
 
 @dataclass(frozen=True, kw_only=True)
 class DiffusionModel(TimingModel):
     drift: float | None = parameter(None, 1 / LONGEST, 1 / SHORTEST, "1/s", "starting drift A; unset, it starts naive")
     diffusion: float | None = parameter(None, 0, 4, "1/√s", "noise m at the given drift")
-    clock_noise: float | None = parameter(None, 0, 1, "", f"noise c = m/√A; {_DEFAULT_NOISE} unless diffusion is set")
-    learning_rate: float = parameter(0.1, 0, 1, "", "share of the drift's error corrected at food; 0 holds the drift")
+    clock_noise: float | None = parameter(
+        None, 0, 1, "", f"noise c = m/√A; {_DEFAULT_NOISE} unless diffusion is set", "code"
+    )
+    learning_rate: float = parameter(0.1, 0, 1, "", "share of the drift's error corrected at food; 0 holds it", "code")
     base_rate: float = parameter(0.02, 0, 100, "1/s", "response rate that is always added")
 
     @property
@@ -47,6 +52,25 @@ class DiffusionModel(TimingModel):
             message = f"this diffusion gives timed intervals a coefficient of variation of {self.noise:.3g}"
             return [Problem(message, "give a diffusion of at most √drift")]
         return []
+
+    def rule(self, rng: np.random.Generator) -> Rule:
+        return _SequentialRule(self.noise, rng)
+
+
+class _SequentialRule(Rule):
+    """A timer set to the geometric mean, then a diffusion between two bounds that starts and drifts as it says."""
+
+    def __init__(self, noise: float, rng: np.random.Generator) -> None:
+        self._noise, self._rng = noise, rng
+
+    def switch_time(self, short: float, long: float) -> float:
+        return math.sqrt(short * long) * self._rng.wald(1, self._noise**-2)
+
+    def is_long(self, sample: float, short: float, long: float) -> bool:
+        when = sample / math.sqrt(short * long)
+        x = min(max(self._rng.normal(when, self._noise * math.sqrt(when)), 0), 2)
+        start, drift = x / 2, _GAIN * (x - 1)
+        return self._rng.random() < (math.expm1(-2 * drift * start) / math.expm1(-2 * drift) if drift else start)
 
 
 @dataclass(frozen=True)
@@ -69,6 +93,7 @@ class DiffusionAnimal(TimingAnimal[float]):
         self.base = PoissonStream(model.base_rate, rng, most=128)
         self.interval: float | None = None
         self.passage = 0.0  # when this trial's x first reaches 1, in scaled time
+        self._recorded: tuple[tuple[float, float], Times, Times] | None = None  # a trial, and its path
 
     @abstractmethod
     def start_trial(self, interval: float) -> None:
@@ -77,6 +102,24 @@ class DiffusionAnimal(TimingAnimal[float]):
     @abstractmethod
     def accumulator(self, when: float) -> float:
         """This trial's x, at a scaled time before `passage`."""
+
+    @abstractmethod
+    def whole_path(self, rng: np.random.Generator) -> tuple[Times, Times]:
+        """Scaled times, and x at each, for a path that agrees with all that was drawn for this trial."""
+
+    def state(self, times: Times, rng: np.random.Generator) -> Mapping[str, object]:
+        found = {**super().state(times, rng), "interval": self.interval}
+        if self.interval:
+            if not self._recorded or self._recorded[0] != (self.onset, self.passage):
+                self._recorded = (self.onset, self.passage), *self.whole_path(rng)
+            found["accumulator"] = np.interp((times - self.onset) / self.interval, *self._recorded[1:], right=np.nan)
+        return found
+
+    def leg(self, knots: Times, points: NDArray[np.float64], rng: np.random.Generator) -> tuple[Times, Times]:
+        """Close times from the first knot to the last, and a Brownian path's coordinates, a row each, at them."""
+        fill = np.linspace(knots[0], knots[-1], 2 + int(min(knots[-1] - knots[0], 100) * _DETAIL))
+        times = np.union1d(knots, fill)
+        return times, np.array([through(knots, row, times, self.noise, rng) for row in points])
 
     def trained(self) -> float | None:
         return self._drift and 1 / self._drift
@@ -94,7 +137,7 @@ class DiffusionAnimal(TimingAnimal[float]):
         if memory:
             when = interval / memory
             # What 1/A should have been, as a share of what it is.
-            share = max(self.accumulator(when), _LEAST_X) if when < self.passage else 1 + when - self.passage
+            share = max(self.accumulator(when), LEAST_X) if when < self.passage else 1 + when - self.passage
             interval = memory / (1 + self._learning_rate * (1 / share - 1))
         return min(max(interval, SHORTEST), LONGEST)
 
@@ -103,6 +146,14 @@ class DiffusionAnimal(TimingAnimal[float]):
         share, normal = since / (since + until), self._normal
         spread = self.noise * math.sqrt(share * until)
         return math.hypot(*[a + share * (b - a) + spread * normal() for a, b in zip(start, end, strict=True)])
+
+
+def through(knots: Times, values: Times, times: Times, noise: float, rng: np.random.Generator) -> Times:
+    """At these times, a Brownian motion that takes the values at the knots, and after the last has a drift of 1."""
+    grid = np.union1d(knots, times)
+    walk = rng.normal(0, noise * np.sqrt(np.diff(grid, prepend=grid[0]))).cumsum()
+    pull = np.interp(times, knots, values - np.interp(knots, grid, walk))
+    return np.asarray(np.interp(times, grid, walk) + pull + np.maximum(times - knots[-1], 0))
 
 
 def passages(rng: np.random.Generator, climbs: NDArray[np.float64], noise: float) -> NDArray[np.float64]:

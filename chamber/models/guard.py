@@ -37,8 +37,9 @@ def make_animal(model: Model, setting: Setting, rng: np.random.Generator) -> Ani
 class _Guard(Animal):
     def __init__(self, animal: Animal, written: Animal, setting: Setting, home: str) -> None:
         self._animal, self._written, self._names, self._home = animal, written, setting.responses, home
-        # The shared parts hand out whole streams of times, past ones included.
-        self._may_look_back = isinstance(written, Responder)
+        # The shared parts hand out whole streams of times, past ones included, and so does what wraps them.
+        parts = [written, *getattr(written, "__dict__", {}).values()]
+        self._may_look_back = any(isinstance(part, Responder) for part in parts)
         self._previous, self._plans, self._since = NO_TIMES, 0, 0.0
 
     def perceive(self, time: float, percept: Percept) -> None:

@@ -1,7 +1,7 @@
 """Packets of responses: when they are initiated, and how they queue behind one another."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import floor, inf
 from typing import Any
 
@@ -12,6 +12,7 @@ from chamber.models.protocol import NO_TIMES, Times
 
 _MOST = 64  # packets in one plan
 _TICK, _TWO_TICKS = 1e-6, 2e-6
+NEVER = 1e15  # the last of the times given to `add_times`
 
 
 class Packets:
@@ -26,8 +27,8 @@ class Packets:
         self, operant: float, size: float, irt_mean: float, irt_shape: float, rng: np.random.Generator
     ) -> None:
         self._size, self._irt, self._rng = size, (irt_mean, irt_shape), rng
-        self._filled = -math.expm1(-size)  # empty packets are never initiated
-        self._operant_gap = 1 / (operant * self._filled) if operant else inf
+        self.filled = -math.expm1(-size)  # empty packets are never initiated
+        self._operant_gap = 1 / (operant * self.filled) if operant else inf
         self._exponential = one_by_one(rng.standard_exponential)
         self._blocks = growing(_MOST, max(_MOST, round(8000 / (size + 1))))
         self._lengths: list[float] = []
@@ -37,6 +38,7 @@ class Packets:
         self._operant = self.added = inf  # the next initiation of each sort
         self._state: tuple[float, float, Sequence[int], float, float] = (0.0, 0.0, (), 0.0, 0.0)
         self._in_high = 0.0  # how long the state will have been high at the next added initiation
+        self._feed: Callable[[], float] | None = None
 
     def interrupt(self, now: float, finish: bool) -> None:
         """Drop the packets that have not begun, and the rest of the one in progress unless it may `finish`."""
@@ -54,10 +56,15 @@ class Packets:
 
     def add_rate(self, rate: float, onset: float, high: Sequence[int], bins: int) -> None:
         """The state is high in these of the `bins` seconds from `onset`, and after them."""
-        gap, after = 1 / (rate * self._filled), onset + bins - len(high)
+        gap, after = 1 / (rate * self.filled), onset + bins - len(high)
         self._state = gap, onset, high, after, onset + bins + 1.5
         self._in_high = spent = self._exponential() * gap
         self.added = spent + (onset + high[whole] - whole if (whole := floor(spent)) < len(high) else after)
+
+    def add_times(self, times: Iterator[float], onset: float, bins: int) -> None:
+        """In place of `add_rate`, for a rate that changes: the initiations of a trial of about `bins` seconds."""
+        self._state, self._feed = (0.0, onset, (), 0.0, onset + bins + 1.5), times.__next__
+        self.added = next(times)
 
     def plan(self, now: float) -> tuple[Times, float]:
         """The next responses, and the time up to which they are complete."""
@@ -74,7 +81,7 @@ class Packets:
         elif horizon < now:
             horizon = now + (now - onset) / 2
         exponential, lengths, starts = self._exponential, self._lengths, self._starts_view
-        spent, highs, start = self._in_high, len(high), self._to
+        spent, highs, start, feed = self._in_high, len(high), self._to, self._feed
         for packet in range(start, start + _MOST):
             if operant < added:
                 if operant > free:
@@ -83,8 +90,11 @@ class Packets:
             else:
                 if added > free:
                     free = added
-                spent += exponential() * gap
-                added = spent + (onset + high[whole] - whole if (whole := floor(spent)) < highs else after)
+                if feed is None:
+                    spent += exponential() * gap
+                    added = spent + (onset + high[whole] - whole if (whole := floor(spent)) < highs else after)
+                else:
+                    added = feed() if added < NEVER else inf
             starts[packet] = free
             if (free := free + lengths[packet]) > horizon:
                 break
@@ -98,7 +108,7 @@ class Packets:
     def _draw(self) -> None:
         sizes = np.empty(0, np.intp)
         while len(sizes) < _MOST:
-            sizes = self._rng.poisson(self._size, math.ceil((_MOST + next(self._blocks)) / self._filled))
+            sizes = self._rng.poisson(self._size, math.ceil((_MOST + next(self._blocks)) / self.filled))
             sizes = sizes[sizes > 0]
         firsts = np.concatenate([[0], sizes.cumsum()])
         clock = np.concatenate([[0], wald(self._rng, *self._irt, firsts[-1]).cumsum()])

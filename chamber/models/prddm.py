@@ -119,6 +119,16 @@ class _Animal(DiffusionAnimal):
         )
         return 1 - self.distance(start, end, when - before, after - when)
 
+    def whole_path(self, rng: np.random.Generator) -> tuple[Times, Times]:
+        block, trial = self._block, self._trial
+        rise = slice(block.rise_bounds[trial], block.rise_bounds[trial + 1])
+        fall = slice(block.bounds[trial] + rise.stop - rise.start, block.bounds[trial + 1])
+        knots = np.r_[0, block.rise_times[rise], self.passage]
+        up, distances = self.leg(knots, np.column_stack([_START[1], block.distances[:, rise], _ORIGIN]), rng)
+        knots = np.r_[self.passage, block.times[fall], self.passage + block.falls[trial]]
+        down, x = self.leg(knots, np.r_[1, block.x[fall], 0][None], rng)
+        return np.r_[up, down], np.r_[1 - np.linalg.norm(distances, axis=0), x[0]]
+
     def _trials(self, longest: float) -> Iterator[tuple[_Block, int, float, float]]:
         most = math.ceil(_BLOCK_POINTS / (2 * longest * self._model.top_rate + 16))
         for trials in growing(16, most):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,12 +78,14 @@ class _Animal(DiffusionAnimal):
         super().__init__(model, setting, rng)
         self._trial = one_by_one(lambda count: model.trials(rng, count))
         self._uniform = one_by_one(rng.random)
+        self._z2 = model.thresholds[2]
         self._gap = 1 / model.run_rate
         self._beats = _BEATS * self._gap
         self._poisson = PoissonStream(model.run_rate, rng) if model.responding == "poisson" else None
 
     def start_trial(self, interval: float) -> None:
         self._z1, self._start, self.passage, stop = self._trial()
+        self._end = stop
         self._next = self.onset + self._start * interval
         self._stop = self.onset + stop * interval
         if self._poisson:
@@ -92,8 +95,10 @@ class _Animal(DiffusionAnimal):
 
     def respond(self, now: float) -> tuple[Times, float]:
         base, until = self.base.after(now)
-        if self.interval is None or self._next >= min(self._stop, until):
+        if self.interval is None or self._next >= min(self._stop, until) or now >= self._stop:
             return base, until
+        if now - self._next > self._gap:  # it has switched to this memory in mid-run
+            self._next += (now - self._next) // self._gap * self._gap
         if self._poisson:
             run, complete = self._poisson.after(max(now, self._next))
             until = min(until, complete, self._stop)
@@ -106,6 +111,15 @@ class _Animal(DiffusionAnimal):
             run = np.concatenate([run, extra])
             run.sort()
         return run, until
+
+    def whole_path(self, rng: np.random.Generator) -> tuple[Times, Times]:
+        firsts = sorted({(0.0, 0.0), (self._start, self._z1), (self.passage, 1.0), (self._end, self._z2)})
+        times, x = [], []
+        for (since, low), (until, high) in pairwise(first for first in firsts if first[0] < math.inf):
+            seen, points = self.leg(np.array([since, until]), np.array([[high - low, 0], [0, 0], [0, 0]]), rng)
+            times.append(seen)
+            x.append(high - np.linalg.norm(points, axis=0))
+        return np.concatenate(times), np.concatenate(x)
 
     def accumulator(self, when: float) -> float:
         low, high, since, until = 0.0, 1.0, 0.0, self.passage
