@@ -14,8 +14,13 @@ if TYPE_CHECKING:
     from chamber.data.log import load as load
     from chamber.errors import ChamberError as ChamberError
     from chamber.errors import ChamberWarning as ChamberWarning
+    from chamber.experiments.power import power as power
+    from chamber.experiments.power import tell_apart as tell_apart
+    from chamber.experiments.probe import probe as probe
+    from chamber.experiments.rerun import rerun as rerun
     from chamber.experiments.run import run as run
     from chamber.experiments.run import run_text as run_text
+    from chamber.experiments.sweep import sweep as sweep
     from chamber.models.parameters import Model as Model
     from chamber.models.parameters import parameter as parameter
     from chamber.models.protocol import Animal as Animal
@@ -36,9 +41,14 @@ _HOMES = {
     "load": "data.log",
     "measure": "analysis.catalogue",
     "parameter": "models.parameters",
+    "power": "experiments.power",
+    "probe": "experiments.probe",
     "report": "views.report",
+    "rerun": "experiments.rerun",
     "run": "experiments.run",
     "run_text": "experiments.run",
+    "sweep": "experiments.sweep",
+    "tell_apart": "experiments.power",
 }
 __all__ = list(_HOMES)
 

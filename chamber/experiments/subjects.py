@@ -1,35 +1,157 @@
-"""Runs every subject of an experiment, here or in parallel. A subject's events do not depend on which."""
+"""Runs the subjects of an experiment, here or in parallel. A subject's events do not depend on which."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
 
 from chamber.data.table import NO_GROUP
-from chamber.engine import Record, run_subject
+from chamber.engine import Record
+from chamber.engine.box import Box, OpenPrime
+from chamber.engine.record import ROW
+from chamber.engine.subject import Subject
+from chamber.errors import Place
+from chamber.experiments.design import Design
+from chamber.experiments.limits import Allowance, certain
+from chamber.experiments.workers import Workers
 from chamber.models.parameters import Model
-from chamber.notation import Procedure
+from chamber.notation import Procedure, limits, tree
+from chamber.notation.bounds import Bounds
+
+_TASK_EVENTS, _TASK_SUBJECTS = 200_000, 100
+
+
+class Piece(NamedTuple):
+    """Whole sessions of one subject, which counts from 0 in its group."""
+
+    group: int
+    index_in_group: int
+    record: Record
+    last: bool = True
+
+    def labelled(self, procedure: Procedure, subjects: int) -> tuple[int, str, Record]:
+        """As the event table knows it: by its number through all groups, and its group's name."""
+        number = self.group * subjects + self.index_in_group + 1
+        return number, procedure.groups[self.group].name or NO_GROUP, self.record
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some subjects of some groups: the unit of work. A yoked partner's master is run too, asked for or not."""
+
+    design: Design
+    groups: Sequence[int]
+    indices: range
+    allowance: Allowance
+    piece: float = math.inf  # events after which a subject's sessions so far are handed over
+    enough: Callable[[Sequence[int]], bool] | None = None  # whether to stop, given the phase of each session so far
+
+    def pieces(self) -> Iterator[Piece]:
+        groups = self.design.procedure.groups
+        numbers = {group.name: number for number, group in enumerate(groups)}
+        masters = {group: numbers[name] for group in self.groups if (name := groups[group].master)}
+        uncut = replace(self, piece=math.inf, enough=None)
+        for index in self.indices:
+            records = {master: next(uncut._sessions(master, index, None)).record for master in set(masters.values())}
+            for group in self.groups:
+                if group in records and not self.enough:
+                    yield Piece(group, index, records[group])
+                else:
+                    yield from self._sessions(group, index, records[masters[group]] if group in masters else None)
+
+    def _sessions(self, group: int, index: int, master: Record | None) -> Iterator[Piece]:
+        design = self.design
+        subject = Subject(design.procedure, group, index, design.animal(group, index), design.seed, master)
+        box, handed, pace = subject.box, 0, _Pace(design.procedure, group, self.allowance)
+        waiting: Record | None = None
+        for session in subject.sessions():
+            if waiting:
+                yield Piece(group, index, waiting, last=False)
+            session.run()
+            held = box.made + len(box.rows) // ROW
+            pace.check(box.place, handed + held)
+            waiting, handed = (_take(box), handed + held) if held >= self.piece else (None, handed)
+            if self.enough and self.enough(box.recorder.phases):
+                break
+        yield Piece(group, index, waiting or (_take(box) if handed else box.recorder.finish()))
+
+
+class _Pace:
+    """Projects a subject's events, supposing that each session to come is like the leanest of its kind so far."""
+
+    def __init__(self, procedure: Procedure, group: int, allowance: Allowance) -> None:
+        self._allowance, self._events = allowance, 0
+        self._seen: dict[Place, tuple[int, int]] = {}
+        own = procedure.groups[group]
+        bounds = cache(lambda: Bounds(own, procedure.responses))
+        self._planned = cache(
+            lambda place: certain(own, lambda node: isinstance(node, tree.Session) and node.place == place, bounds())
+        )
+
+    def check(self, session: Place, events: int) -> None:
+        done, leanest = self._seen.get(session, (0, events))
+        done, leanest = self._seen[session] = done + 1, min(leanest, events - self._events)
+        self._events = events
+        self._allowance.check(events + leanest * max(min(self._planned(session), limits.SESSIONS) - done, 0))
+
+
+def _take(box: Box) -> Record:
+    """The sessions since the last taking, which the box then forgets."""
+    recorder = box.recorder
+    earlier = len(recorder.phases) - recorder.cycles.count(0)
+    record = recorder.finish()
+    del recorder.slices[1:], recorder.responses[1:], recorder.values[:], recorder.owners[:], recorder.cycles[:]
+    box.made = box.time_ended = recorder.timeouts = 0
+    box.open_prime = OpenPrime(0)
+    session = record.session + earlier
+    return replace(record, session=session, phase=np.array(recorder.phases)[session - 1], kinds=list(record.kinds))
+
+
+def run_batches(batches: Iterable[Batch], workers: Workers) -> Generator[Piece, None, None]:
+    """The batches' pieces in order. For workers they are divided, by how large their subjects turn out to be."""
+    if workers.serial:
+        for batch in batches:
+            yield from batch.pieces()
+        return
+    size = 1
+
+    def divided() -> Iterator[Batch]:
+        for batch in batches:
+            left = batch.indices
+            while left:
+                taken = min(size, math.ceil(len(left) / 4))
+                yield replace(batch, indices=left[:taken])
+                left = left[taken:]
+
+    with closing(workers.map(_all_pieces, divided())) as finished:
+        for batch, pieces in finished:
+            events = sum(len(piece.record.times) for piece in pieces) / len(batch.indices)
+            size = min(math.ceil(_TASK_EVENTS / events), _TASK_SUBJECTS)
+            yield from pieces
+
+
+def _all_pieces(batch: Batch) -> list[Piece]:
+    return list(batch.pieces())
+
+
+def yoked_sets(procedure: Procedure) -> list[list[int]]:
+    """Each group that has no master, followed by the groups that are yoked to it."""
+    groups = list(enumerate(procedure.groups))
+    return [
+        [number, *(n for n, other in groups if group.name and other.master == group.name)]
+        for number, group in groups
+        if group.master is None
+    ]
 
 
 def run_subjects(
     procedure: Procedure, model: Model, subjects: int, seed: int, jobs: int
 ) -> Iterator[tuple[int, str, Record]]:
     """Each subject's number, group and record. Masters come with their yoked partners, so not always in order."""
-    masters = [number for number, group in enumerate(procedure.groups) if group.master is None]
-    work = [(procedure, master, index, model, seed) for master in masters for index in range(subjects)]
-    if jobs == 1 or len(work) == 1:
-        finished = (_yoked_set(*arguments) for arguments in work)
-    else:
-        import joblib
-
-        parallel = joblib.Parallel(min(joblib.effective_n_jobs(jobs), len(work)), return_as="generator")
-        finished = parallel(joblib.delayed(_yoked_set)(*arguments) for arguments in work)
-    for records in finished:
-        for group, index, record in records:
-            yield group * subjects + index + 1, procedure.groups[group].name or NO_GROUP, record
-
-
-def _yoked_set(procedure: Procedure, master: int, index: int, model: Model, seed: int) -> list[tuple[int, int, Record]]:
-    record, name = run_subject(procedure, master, index, model, seed), procedure.groups[master].name
-    partners = [number for number, group in enumerate(procedure.groups) if name and group.master == name]
-    return [
-        (master, index, record),
-        *((n, index, run_subject(procedure, n, index, model, seed, record)) for n in partners),
-    ]
+    design = Design(procedure, model, seed)
+    batches = [Batch(design, groups, range(subjects), Allowance()) for groups in yoked_sets(procedure)]
+    return (piece.labelled(procedure, subjects) for piece in run_batches(batches, Workers(jobs)))

@@ -1,0 +1,40 @@
+"""chamber rerun"""
+
+from typing import Any
+
+import click
+
+from chamber.cli import options
+from chamber.cli.progress import progress_bar
+
+
+@click.command("rerun")
+@click.argument("log")
+@click.option("--model", metavar="MODEL", help="Use this model, with the log's parameters.  [default: the log's]")
+@click.option("--trust", is_flag=True, help="Run a plug-in model's code from the log itself.")
+@options.running
+def command(log: str, **rest: Any) -> None:
+    """Repeat a run from its log's recipe, and say whether it matches.
+
+    The exit status is 0 if every event is the same, and 1 if not.
+    """
+    from chamber.experiments.rerun import rerun
+    from chamber.views.studies import printable
+
+    with progress_bar("subjects") as progress:
+        found = rerun(log, progress=progress, **options.given(rest))
+    if found.matches:
+        lines = [f"{log} matches its recipe: all {found.same:,} events are the same."]
+    else:
+        lines = [f"{log} does not match its recipe. The first difference is at event {found.same + 1:,}:"]
+        lines += [f"  in the log:  {_event(found.saved)}", f"  run again:   {_event(found.repeated)}"]
+    lines += [f"It was made with {name} {then}; this is {now}." for name, (then, now) in found.versions.items()]
+    click.echo(printable("\n".join(lines)))
+    if not found.matches:
+        raise click.exceptions.Exit(1)
+
+
+def _event(row: dict[str, Any] | None) -> str:
+    if row is None:
+        return "no more events"
+    return ", ".join(f"{name} {value}" for name, value in row.items() if str(value) != "nan")

@@ -1,0 +1,192 @@
+"""Measures of simulated subjects, taken where they were simulated, so that only numbers travel."""
+
+import re
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from chamber.analysis import ANALYSES, MEASURES, measure, select
+from chamber.analysis.rows import Rows
+from chamber.analysis.selection import Choice, listed
+from chamber.analysis.sessions import per_session
+from chamber.errors import ChamberWarning, mistake, suggest
+from chamber.experiments.assemble import event_table
+from chamber.experiments.run import PART
+from chamber.experiments.subjects import Batch, Piece
+from chamber.notation import Procedure, tree
+from chamber.notation.bounds import Bounds
+
+KEYS = ["phase", "cycle_type", "response"]
+COLUMNS = ["group", "subject", "sessions", *KEYS, "measure", "value"]
+_COUNT = re.compile(r"count\((.+)\)")
+_BOOKKEEPING = ("session_start", "session_end", "session_timeout", "cycle_start", "cycle_end", "cycle_cut")
+_ONE_THREAD = threading.Lock()  # catching warnings is not safe among a cluster worker's threads
+
+
+class Measured(TypedDict):
+    """Plain values, so that they can be kept as JSON."""
+
+    rows: list[list[Any]]  # of COLUMNS; a group is its number, and a subject its index in the group
+    events: int
+    timeouts: int
+    notes: list[str]
+
+
+def events_of(procedure: Procedure) -> list[str]:
+    """Every name that a procedure's log could hold."""
+    found = {name for group in procedure.groups for name in Bounds(group, procedure.responses).possible if name}
+    # A counterbalanced stimulus may stand in for one that is never written.
+    stimuli = {name for ring in procedure.counterbalanced for name in ring if name not in procedure.responses}
+    stimuli |= set(procedure.levers.values())
+    return sorted({*found, *_BOOKKEEPING, *(f"{name}_{state}" for name in stimuli for state in ("on", "off"))})
+
+
+def check_event(name: str, known: Sequence[str]) -> None:
+    if name not in known:
+        raise mistake(f"this procedure has no event '{name}'", suggest(name, known))
+
+
+def group_numbers(procedure: Procedure, names: Choice) -> list[int]:
+    """The named groups, in the order given, or all of them."""
+    known = [group.name for group in procedure.groups if group.name]
+    for name in listed(names):
+        if name not in known:
+            raise mistake(f"{procedure.name} has no group '{name}'", suggest(name, known) if known else "leave it out")
+    return [known.index(name) for name in dict.fromkeys(listed(names))] or list(range(len(procedure.groups)))
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Named measures, with the options of `chamber.measure`. `count(EVENT)` is an event's mean number a session."""
+
+    names: tuple[str, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    pooled: bool = False  # over phases and cycle types
+    first: tuple[int, ...] = ()  # measure afresh over each of these numbers of the chosen sessions
+
+    @classmethod
+    def read(cls, names: Choice, options: Mapping[str, Any], *, pooled: bool = False) -> "Measures":
+        wanted, known = tuple(dict.fromkeys(listed(names))), [*MEASURES, "count(EVENT)"]
+        if not wanted:
+            raise mistake("no measure is named", f"choose from: {', '.join(known)}")
+        for name in wanted:
+            if name not in MEASURES and not _COUNT.fullmatch(name):
+                raise mistake(f"there is no measure '{name}'", suggest(name, known))
+        given = {key: _plain(value) for key, value in options.items() if value is not None}
+        usable = {option for name in wanted for option in _options_of(name)} - {"subject", "group", "by"}
+        for option in given:
+            if option not in usable:
+                raise mistake(f"none of these measures has an option '{option}'", suggest(option, sorted(usable)))
+        return cls(wanted, given, pooled)
+
+    def check(self, procedure: Procedure) -> None:
+        """Refuse, before anything is run, names that the procedure does not have."""
+        for counted in filter(None, map(_COUNT.fullmatch, self.names)):
+            check_event(counted[1], events_of(procedure))
+        responses = [*procedure.responses, *(f"{name}_off" for name in procedure.responses), "all"]
+        nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+        cycles = sorted({node.name for node in nodes if isinstance(node, tree.Cycle)})
+        for option, known in {"response": responses, "cycle_type": cycles}.items():
+            for name in listed(self.options.get(option)):
+                if name not in known:
+                    what = option.replace("_", " ")
+                    raise mistake(f"{procedure.name} has no {what} '{name}'", suggest(name, known))
+
+    def chosen(self, phases: Sequence[int]) -> list[int]:
+        """The numbers of the sessions to be measured, given the phase of each session."""
+        phase, sessions = (set(listed(self.options.get(key))) for key in ("phase", "sessions"))
+        return [
+            number
+            for number, own in enumerate(phases, 1)
+            if (not phase or str(own) in phase) and (not sessions or str(number) in sessions)
+        ]
+
+    def enough(self, phases: Sequence[int]) -> bool:
+        return len(phases) >= max(self.first) and len(self.chosen(phases)) >= max(self.first)
+
+    def of(self, events: pd.DataFrame) -> pd.DataFrame:
+        """A long table, as `chamber.measure` gives."""
+        pooling = {"by": ("group", "subject")} if self.pooled else {}
+        named = [name for name in self.names if name in MEASURES]
+        taken = {option for name in named for option in _options_of(name)}
+        options = {key: value for key, value in self.options.items() if key in taken}
+        tables = [measure(events, named, **options, **pooling)] if named else []
+        tables += [self._count(events, name) for name in self.names if name not in MEASURES]
+        return pd.concat([table.reindex(columns=COLUMNS).astype(object) for table in tables], ignore_index=True)
+
+    def _count(self, events: pd.DataFrame, name: str) -> pd.DataFrame:
+        rows = Rows(select(events, phase=self.options.get("phase"), sessions=self.options.get("sessions")))
+        found = rows.named(name.removeprefix("count(").removesuffix(")"))
+        if cycles := listed(self.options.get("cycle_type")):
+            found = found[rows.labels(found, "cycle_type")["cycle_type"].isin(cycles).to_numpy()]
+        keys = ["subject"] if self.pooled else ["subject", "phase"]
+        sessions = rows.labels(rows.session_first, *keys).assign(value=per_session(rows, found))
+        return sessions.groupby(keys, as_index=False).mean().assign(measure=name)
+
+
+def _options_of(name: str) -> Iterable[str]:
+    return ANALYSES[MEASURES[name]].options if name in MEASURES else ("phase", "sessions", "cycle_type")
+
+
+def _plain(value: Any) -> Any:
+    """A range or an array as a list, which can be read twice and written as JSON."""
+    return np.asarray(list(value)).tolist() if isinstance(value, Iterable) and not isinstance(value, str) else value
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A batch to simulate and measure."""
+
+    batch: Batch
+    measures: Measures
+
+
+def measured(task: Task) -> Measured:
+    measures, result = task.measures, Measured(rows=[], events=0, timeouts=0, notes=[])
+    for pieces in _parts(replace(task.batch, enough=measures.enough if measures.first else None)):
+        names = [piece.labelled(task.batch.design.procedure, 1)[1] for piece in pieces]
+        events = event_table(
+            [(n, name, piece.record) for n, (name, piece) in enumerate(zip(names, pieces, strict=True))]
+        )
+        result["events"] += len(events)
+        result["timeouts"] += sum(piece.record.timeouts for piece in pieces)
+        with _ONE_THREAD, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", ChamberWarning)
+            for first in measures.first or [None]:
+                table = measures.of(events if first is None else _ended_after(first, events, pieces, task))
+                for _, subject, _, *keys, name, value in table.where(table.notna(), None).to_numpy().tolist():
+                    result["rows"].append([*pieces[subject][:2], first, *keys, name, value])
+        result["notes"] += [str(one.message) for one in caught if one.category is ChamberWarning]
+    return result
+
+
+def _parts(batch: Batch) -> Iterator[list[Piece]]:
+    """Several subjects at once, since each call of an analysis has a fixed cost; every group is in every part."""
+    held, events = [], 0
+    for piece in batch.pieces():
+        held.append(piece)
+        events += len(piece.record.times)
+        if events >= 2 * PART and piece.group == batch.groups[-1]:
+            yield held
+            held, events = [], 0
+    if held:
+        yield held
+
+
+def _ended_after(sessions: int, events: pd.DataFrame, pieces: list[Piece], task: Task) -> pd.DataFrame:
+    """The log that there would be if each animal's part ended with that many of the chosen sessions."""
+    last = []
+    for piece in pieces:
+        record = piece.record
+        chosen = task.measures.chosen(record.phase[np.flatnonzero(np.diff(record.session, prepend=0))].tolist())
+        if len(chosen) < sessions:
+            message = f"{task.batch.design.procedure.name} gave an animal {len(chosen)} session(s) to measure"
+            raise mistake(f"{message}, not {sessions}", "ask for fewer, or give the procedure more sessions")
+        last.append(chosen[sessions - 1])
+    keep = events["session"].to_numpy() <= np.array(last)[events["subject"].to_numpy()]
+    return events if keep.all() else events[keep]
