@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from chamber.data.log import load as load
     from chamber.errors import ChamberError as ChamberError
     from chamber.errors import ChamberWarning as ChamberWarning
+    from chamber.experiments.inner_state import record_state as record_state
+    from chamber.experiments.model_check import check_model as check_model
     from chamber.experiments.power import power as power
     from chamber.experiments.power import tell_apart as tell_apart
     from chamber.experiments.probe import probe as probe
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from chamber.experiments.run import run as run
     from chamber.experiments.run import run_text as run_text
     from chamber.experiments.sweep import sweep as sweep
+    from chamber.inference.audit import audit as audit
     from chamber.models.parameters import Model as Model
     from chamber.models.parameters import parameter as parameter
     from chamber.models.protocol import Animal as Animal
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that `chamber check` does not wait for pandas.
 _HOMES = {
+    "audit": "inference.audit",
     "Animal": "models.protocol",
     "ChamberError": "errors",
     "ChamberWarning": "errors",
@@ -36,6 +40,7 @@ _HOMES = {
     "Model": "models.parameters",
     "SimpleModel": "models.simple",
     "analyze": "analysis.catalogue",
+    "check_model": "experiments.model_check",
     "draft_codebook": "data.importers.draft",
     "import_files": "data.importers.load",
     "load": "data.log",
@@ -43,6 +48,7 @@ _HOMES = {
     "parameter": "models.parameters",
     "power": "experiments.power",
     "probe": "experiments.probe",
+    "record_state": "experiments.inner_state",
     "report": "views.report",
     "rerun": "experiments.rerun",
     "run": "experiments.run",

@@ -11,10 +11,12 @@ from chamber.errors import ChamberError, ChamberWarning
 _COMMANDS = {
     "run": "run",
     "check": "check",
+    "check-model": "check_model",
     "explain": "explain",
     "draw": "draw",
     "fmt": "fmt",
     "list": "list_",
+    "state": "state",
     "probe": "probe",
     "test": "test",
     "sweep": "sweep",
@@ -24,6 +26,7 @@ _COMMANDS = {
     "report": "report",
     "reproduce": "reproduce",
     "import": "import_",
+    "audit": "audit",
     "export": "export",
 }
 

@@ -15,10 +15,10 @@ from chamber.models.rates import RunAnimal, RunModel
 class BeT(RunModel):
     """Behavioural theory of timing: counts the pulses of a pacemaker that runs faster when food is more frequent."""
 
-    pulses: float = parameter(30.0, 1, 10_000, "", "mean pulses of the pacemaker from one food to the next")
+    pulses: float = parameter(60.0, 1, 10_000, "", "mean pulses of the pacemaker from one food to the next")
     start_threshold: float = parameter(0.55, 0, 1, "", "the run starts at this share of the count at food")
     stop_threshold: float = parameter(1.6, 1, 100, "", "the run stops at this multiple of the count at food")
-    learning_rate: float = parameter(0.05, 0.0001, 1, "", "share of the count's error corrected at food")
+    learning_rate: float = parameter(0.1, 0.0001, 1, "", "share of the count's error corrected at food")
     arousal_rate: float = parameter(0.1, 0.0001, 0.99, "", "weight of the latest time between foods in their mean")
 
     def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:

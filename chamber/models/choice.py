@@ -66,7 +66,7 @@ class Responder(Animal):
     def latest(self, now: float) -> tuple[float, int] | None:
         """The time and index of the current plan's last response up to now. Ask before `note_levers`."""
         at = int(self._times.searchsorted(now + TICK / 2)) - 1
-        if at < 0 or (self.only is None and not self.options):
+        if at < 0 or self._plan is None or (self.only is None and not self.options):
             return None
         return self._times.item(at), self._chosen.item(at) if self.only is None else self.only
 

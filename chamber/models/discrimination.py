@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chamber.models.protocol import TICK, Animal, Percept, Plan, Times
+from chamber.models.protocol import TICK, Animal, Percept, Plan, Times, clipped
 
 if TYPE_CHECKING:
     from chamber.models.markers import Marker, TimingAnimal
@@ -130,11 +130,7 @@ class Discriminating(Animal):
             animal.retime(choice.late, now)
             self._chosen, self._switch = choice.responses[1], math.inf
             self._steer()
-        plan = times, responses, until = animal.plan(now)
-        if until <= self._switch:
-            return plan
-        end = times.searchsorted(self._switch, "right")
-        return times[:end], responses if isinstance(responses, int) else responses[:end], self._switch
+        return clipped(animal.plan(now), self._switch)
 
     def end_session(self, time: float) -> None:
         self._animal.end_session(time)

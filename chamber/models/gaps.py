@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from chamber.models.protocol import NO_TIMES, Animal, Percept, Plan, Times
+from chamber.models.protocol import NO_TIMES, Animal, Percept, Plan, Times, clipped
 
 _EARLY = 0.9  # a signal that goes off before this share of its usual time to food has a gap, and has not ended
 _LONGEST = 2  # nor is it a gap once it has lasted this multiple of that time
@@ -54,11 +54,7 @@ class Gapped(Animal):
             return NO_TIMES, 0, self._over
         times, responses, until = self._animal.plan(self._own(now))
         self._horizon = until + self._lost, until
-        times = times + self._lost
-        if self._horizon[0] <= self._over:
-            return times, responses, self._horizon[0]
-        end = times.searchsorted(self._over, "right")
-        return times[:end], responses if isinstance(responses, int) else responses[:end], self._over
+        return clipped((times + self._lost, responses, self._horizon[0]), self._over)
 
     def end_session(self, time: float) -> None:
         self._animal.end_session(self._own(time))
@@ -81,6 +77,6 @@ class Gapped(Animal):
     def _give_up(self, time: float) -> None:
         """It was no gap, so the animal is shown the offset after all."""
         if gap := self._gap:
-            own = gap[0] - self._lost if self._stops else time
-            self._gap, self._over, self._signal = None, math.inf, frozenset()
-            self._animal.perceive(own, gap[1])
+            self._end_gap(time)
+            self._signal = frozenset()
+            self._animal.perceive(self._own(time), gap[1])

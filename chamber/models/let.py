@@ -27,6 +27,7 @@ class LeT(RunModel):
     speed_cv: float = parameter(0.2, 0, 1, "", "coefficient of variation of λ over trials", "code")
     learning_rate: float = parameter(0.2, 0, 1, "", "β: the state at food gains β(1 − W)", "recalled")
     extinction_rate: float = parameter(1.0, 0, 100, "", "α: the other states of n passed lose (α/n)W", "recalled")
+    loss_rate: float = parameter(0.015, 0, 1, "", "share of its link that a choice loses when it is not paid")
     initial_link: float = parameter(0.12, 0, 1, "", "W₀, a new state's link", "recalled")
     threshold: float = parameter(0.1, 0, 1, "", "θ: it responds in states whose link is above this", "recalled")
 
@@ -102,7 +103,5 @@ class _LinkRule(Rule):
 
     def learn(self, reading: float, long: bool, paid: bool) -> None:
         state = math.ceil(self._speed * reading)
-        self._long[state] += self._model.learning_rate * (1 if paid else _UNPAID) * ((long is paid) - self._long[state])
-
-
-_UNPAID = 0.2  # an unpaid choice teaches this much of what a paid one does
+        rate = self._model.learning_rate if paid else self._model.loss_rate
+        self._long[state] += rate * ((long == paid) - self._long[state])

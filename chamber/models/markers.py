@@ -84,7 +84,7 @@ class TimingAnimal(Responder, Generic[Memory]):
 
     def state(self, times: Times, rng: np.random.Generator) -> Mapping[str, object]:
         name = " ".join(self.marker.name)
-        return {"marker": "session start" if name == "after" else name, "elapsed": times - self.onset}
+        return {"marker": "session start" if name == "after" else name, "elapsed": (times - self.onset).round(6)}
 
     def marks(self, percept: Percept) -> bool:
         """Whether this percept restarts the clock."""

@@ -26,6 +26,11 @@ class Parameter:
     def allowed(self) -> str:
         return ", ".join(self.choices) or f"{self.low:g} to {self.high:g}"
 
+    def cells(self, value: float | str | None) -> tuple[str, ...]:
+        """For a table: the value, unit, range, source and meaning."""
+        shown = "unset" if value is None else value if isinstance(value, str) else f"{value:g}"
+        return shown, self.unit, self.allowed, "" if self.choices else self.source, self.meaning
+
     def read(self, name: str, given: object) -> float | str | Problem:
         if self.choices:
             if str(given).lower() in self.choices:
@@ -67,6 +72,10 @@ class Model(ABC):
     @abstractmethod
     def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
         """A new subject. All of its randomness comes from `rng`."""
+
+    @property
+    def about(self) -> str:
+        return (self.__doc__ or "").strip().partition("\n")[0]
 
     def adapt(self, animal: Animal) -> Animal:
         """The animal inside any parts that only some options or procedures need, and that cost the rest nothing."""

@@ -44,6 +44,15 @@ class Percept:
 Plan = tuple[Times, int | NDArray[np.int16], float]
 
 
+def clipped(plan: Plan, until: float) -> Plan:
+    """A plan that goes no further than `until`."""
+    times, responses, horizon = plan
+    if horizon <= until:
+        return plan
+    end = times.searchsorted(until, "right")
+    return times[:end], responses if isinstance(responses, int) else responses[:end], until
+
+
 class Animal(ABC):
     """One subject's behaviour and memory. It has made those planned responses that were possible and are past."""
 

@@ -1,0 +1,167 @@
+"""Tests a user's model for the faults that a single run would not show."""
+
+import inspect
+import itertools
+import pickle
+import random
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chamber.engine import Record, run_subject
+from chamber.errors import ChamberError, Problem
+from chamber.experiments.animals import ModelChoice, choose_model
+from chamber.models.blame import definition
+from chamber.models.guard import make_animal
+from chamber.models.parameters import Model
+from chamber.models.protocol import Animal, Percept, Plan, Setting, clipped
+from chamber.notation import Procedure, parse
+
+_PEAK = "C1 = /10 s N; {} s ↓ n▲▼/\nC2 = /10 s N; 45 s n/\nS = 6 m [C1 C1 C2]\nP = 2 S"
+_OTHERS = (
+    _PEAK.format(30),
+    "C1 = /→▲▼/\nC2 = /60 s/\nS1 = C1 until count(food) >= 30 or 5 m\nS2 = 10 m C2\nE = [S1 S2]",
+    "C = /5 s N; u(2:8 s) n VW; (↓ ↑ vw ▲▼ or ↓↓ vw shock or 20 s vw)/\nS = 10 m C",
+)
+_SUBJECTS = 12
+_SURE = 5.0  # standard errors; a sound model is as far from itself less than once in a thousand checks
+_NOTICEABLE = 0.02  # of a measure's own size
+_MEASURES = ("response rate", "median interresponse time", "mean time of a response in its trial")
+_NAG = 0.73  # seconds between requests for a plan
+
+CHECKS = (
+    "runs on intervals, ratios, extinction and choice, with well-formed plans",
+    "takes all of its randomness from the generator that it is given",
+    "shares no state between subjects",
+    "behaves the same however often it is asked for a plan",
+)
+
+
+def check_model(model: ModelChoice, params: Mapping[str, object] | None = None) -> tuple[str, ...]:
+    """Raise a ChamberError that says what is wrong with a model, or return the checks that it has passed."""
+    chosen, procedure = choose_model(model, params), parse(_PEAK.format(15), "<check>", {})
+    before, generators = _lasting_state(chosen), _global_generators()
+    first = _run(procedure, chosen)
+    for text in _OTHERS:
+        _run(parse(text, "<check>", {}), chosen, 1)
+    again = _run(procedure, chosen)
+    changed = [name for name, value in _lasting_state(chosen).items() if before.get(name) != value]
+    drawn = [name for name, state in _global_generators().items() if generators[name] != state]
+    if drawn or not _same(first, again):
+        raise ChamberError(_unrepeatable(chosen, changed, drawn))
+    if problem := _replanning(procedure, chosen, first):
+        raise ChamberError(problem)
+    return CHECKS
+
+
+def _run(procedure: Procedure, model: Model, index: int = 0) -> Record:
+    return run_subject(procedure, 0, index, model, 1)
+
+
+def _same(a: Record, b: Record) -> bool:
+    return np.array_equal(a.times, b.times) and np.array_equal(a.events, b.events)
+
+
+def _unrepeatable(model: Model, changed: list[str], drawn: list[str]) -> Problem:
+    place, use_rng = definition(type(model)), "draw every random number from the rng that the model is given"
+    keep = "keep what a subject learns in its Animal, or in a local variable of behave()"
+    if drawn:
+        return Problem(f"stray randomness: the model draws from {' and '.join(drawn)}", use_rng, place)
+    if changed:
+        message = f"state is shared between subjects: running one changed {', '.join(changed)}, and so the next"
+        return Problem(message, keep, place)
+    message = "the same seed gave different responses: there is stray randomness, or state shared between subjects"
+    return Problem(message, f"{use_rng}, and {keep}", place)
+
+
+def _global_generators() -> dict[str, bytes]:
+    states = {"the random module": random.getstate(), "numpy.random's global state": np.random.get_state()}  # noqa: NPY002
+    return {name: pickle.dumps(state) for name, state in states.items()}
+
+
+def _lasting_state(model: Model) -> dict[str, bytes]:
+    """The variables that outlive a subject, but for random generators, each in a form that can be compared."""
+    found = {}
+    for name, value in _variables(model):
+        if not (callable(value) or inspect.ismodule(value) or isinstance(value, np.random.Generator | random.Random)):
+            with suppress(Exception):  # what cannot be copied goes unnamed, and its effect is still caught
+                found[name] = pickle.dumps(value)
+    return found
+
+
+def _variables(model: Model) -> Iterator[tuple[str, object]]:
+    kind = type(model)
+    module = vars(sys.modules.get(kind.__module__, kind))
+    yield from module.items()
+    yield from ((f"{kind.__name__}.{name}", value) for name, value in vars(model).items())
+    classes = [value for value in module.values() if isinstance(value, type) and value.__module__ == kind.__module__]
+    for owner in (kind, *classes):
+        for name, value in vars(owner).items():
+            if inspect.isfunction(value):
+                yield f"a default argument of {name}()", value.__defaults__
+            elif not name.startswith("__"):
+                yield f"{owner.__name__}.{name}", value
+
+
+def _replanning(procedure: Procedure, model: Model, plain: Record) -> Problem | None:
+    pestered = _Pestered(model=model)
+    if _same(plain, _run(procedure, pestered)):
+        return None
+    a, b = (np.array([_measures(_run(procedure, one, n)) for n in range(_SUBJECTS)]) for one in (model, pestered))
+    error = np.sqrt((a.var(axis=0, ddof=1) + b.var(axis=0, ddof=1)) / _SUBJECTS)
+    for name, alone, asked, spread in zip(_MEASURES, a.mean(axis=0), b.mean(axis=0), error, strict=True):
+        if abs(alone - asked) > max(_SURE * spread, _NOTICEABLE * alone):
+            message = (
+                f"behaviour depends on re-planning: asked again every {_NAG} s with nothing changed, "
+                f"the model's {name} went from {alone:.3g} to {asked:.3g}"
+            )
+            remedy = "remember when the next response is due, and keep to it unless something that matters has happened"
+            return Problem(message, remedy, definition(type(model)))
+    return None
+
+
+def _measures(record: Record) -> NDArray[np.float64]:
+    times = record.times
+    responses = record.events == record.names.index("left")
+    marked = np.isin(record.events, [record.names.index(name) for name in ("noise_on", "session_start")])
+    since = times - times[np.maximum.accumulate(np.arange(len(times)) * marked)]
+    if responses.sum() < 3:
+        return np.zeros(len(_MEASURES))
+    return np.array([responses.sum() / 12, np.median(np.abs(np.diff(times[responses]))), since[responses].mean()])
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Pestered(Model):
+    model: Model
+
+    def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
+        return _Pesterer(make_animal(self.model, setting, rng))
+
+
+class _Pesterer(Animal):
+    """Cuts every plan short, and at every other cut shows the animal a percept in which nothing has changed."""
+
+    def __init__(self, animal: Animal) -> None:
+        self._animal, self._blank = animal, Percept()
+        self._cut, self._turns = -1.0, itertools.cycle([False, True])
+
+    def perceive(self, time: float, percept: Percept) -> None:
+        if percept.impossible is not self._blank.impossible:
+            self._blank = Percept(impossible=percept.impossible)
+        self._cut = -1.0
+        self._animal.perceive(time, percept)
+
+    def plan(self, now: float) -> Plan:
+        if now == self._cut and next(self._turns):
+            self._animal.perceive(now, self._blank)
+        plan = self._animal.plan(now)
+        self._cut = round((now // _NAG + 1) * _NAG, 6)
+        self._cut += _NAG * (self._cut <= now)
+        return clipped(plan, self._cut)
+
+    def end_session(self, time: float) -> None:
+        self._animal.end_session(time)
