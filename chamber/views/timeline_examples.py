@@ -191,5 +191,5 @@ def _awkwardness(example: Example, typical: float) -> float:
     closest = min((end - start for start, end in pairwise(example.changes())), default=0)
     if not (closest and typical):
         return math.inf
-    crowding = math.log(max(example.length / closest / 12, 1)) + min(foreign, 3) / 4
+    crowding = 2 * math.log(max(example.length / closest / 12, 1)) + min(foreign, 3) / 4
     return abs(math.log((responses + 1) / 7)) / 2 + abs(math.log(example.length / typical)) + crowding

@@ -80,7 +80,9 @@ def test_variable_ratio__needs_from_five_to_fifteen_presses():
 
 
 def test_random_ratio__pays_one_press_in_ten_even_straight_after_food():
-    presses = cycles(at_random("random-ratio")).n_left
+    events = at_random("random-ratio")
+    presses = cycles(events).n_left
+    assert set(paid(events)) == {"left"}
     assert mean_near(presses, 10) and mean_near(presses == 1, 0.1)
 
 
@@ -184,7 +186,8 @@ def test_second_order_interval__feeds_the_first_ratio_to_end_after_ten_minutes()
 
 
 def test_multiple_schedule__pays_four_times_as_often_under_the_houselight():
-    table = cycles(at_random("multiple-schedule", 2))
+    table = cycles(events := at_random("multiple-schedule", 2))
+    assert set(paid(events)) == {"left"}
     rich, lean = table[::2], table[1::2]
     assert rich.n_houselight_on.all() and lean.n_noise_on.all() and all_near(table.cycle_end, 180)
     assert rich.n_food.sum() > 3 * lean.n_food.sum() > 0
@@ -261,6 +264,7 @@ def check_choice(table, correct):
     """Food comes just when the lever that `correct` gives for the cycle's type is the one pressed."""
     table = table[table.type.isin(correct)]
     pressed = np.where(table.n_left == 1, "left", "right")
+    assert all_near((table.food - table.left.fillna(table.right)).dropna(), 0)
     assert ((pressed == table.type.map(correct)) == (table.n_food == 1)).all() and 0 < table.n_food.mean() < 1
 
 
@@ -326,6 +330,7 @@ def test_adjusting_delay__grows_when_the_large_reward_is_chosen():
 
 def test_delayed_matching__pays_a_return_to_the_sample_lever():
     events = at_random("delayed-matching")
+    assert set(paid(events)) == {"left", "right"}
     presses = events[events.event.isin(["left", "right"])].groupby(["session", "cycle"]).event.nunique()
     table = cycles(events)
     assert ((presses == 1).to_numpy() == (table.n_food == 1)).all() and 0 < table.n_food.mean() < 1
@@ -402,6 +407,7 @@ def test_conditioned_suppression__shocks_at_the_end_of_the_noise_while_the_vi_go
 
 def test_extinction__stops_paying():
     events = at_random("extinction")
+    assert set(paid(events)) == {"left"}
     assert set(events.phase[events.event == "food"]) == {1} and set(events.phase[events.event == "left"]) == {1, 2}
 
 
