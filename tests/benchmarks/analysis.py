@@ -63,10 +63,11 @@ def start_stop():
         print(f"  the whole table, with peak times: {slow / whole['table']:.1f} times as fast")
     rng = np.random.default_rng(1)
     single = {
-        n: partial(runs, probe_trials([np.sort(rng.uniform(0, n / 100, n))], n / 100), None) for n in (10**5, 10**6)
+        n: partial(runs, probe_trials([np.sort(rng.uniform(0, n / 100, n))], n / 100), None)
+        for n in (10**4, 10**5, 10**6, 10**7)
     }
-    short, long = least_cpu_seconds(single).values()
-    print(f"one trial of 100,000 responses: {short:.4f} s; of a million: {long / short:.1f} times that")
+    for n, seconds in least_cpu_seconds(single).items():
+        print(f"one trial of {n:,} responses: {seconds / n * 1e9:.0f} ns a response")
 
 
 def command_seconds(*arguments):

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,6 +9,7 @@ import chamber
 from chamber.analysis import ANALYSES
 from chamber.cli import main
 from chamber.cli.analyze import command
+from chamber.views import plots
 from tests.analysis.logs import cycles, log_of
 
 
@@ -93,3 +95,8 @@ def test_reproduce_prints_and_writes_its_page_but_not_over_a_users_own(tmp_path)
     page.unlink()
     assert "48.2 ± 3.7" in invoke("reproduce church-guilhardi").stdout
     assert page.read_text(encoding="utf-8").count("<img") > 5
+
+
+def test_the_manual_names_every_analysis_and_figure():
+    page = (Path(__file__).parents[2] / "docs/analysis.md").read_text("utf-8")
+    assert [name for name in [*ANALYSES, *plots.__all__] if f"`{name}`" not in page] == []
