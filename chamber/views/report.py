@@ -120,10 +120,11 @@ def _fixed_interval(trials: Trials) -> Iterator[Section]:
 
 def _peak(trials: Trials) -> Iterator[Section]:
     probes = analysis.probes(trials)
-    # Where the interval varies, a probe is a cycle of a type that is never paid, and far outlasts the usual wait.
+    # Where the interval varies, a probe is a cycle of a type that is never paid, and far outlasts its phase's wait.
     paid = trials.table["cycle_type"][trials.column("reinforcers") > 0]
     usual = probes.table.groupby("cycle_type", dropna=False)["duration"].transform("median")
-    long = (usual > 2 * trials.table["food"].median()) & ~probes.table["cycle_type"].isin(paid)
+    wait = probes.table["phase"].map(trials.table.groupby("phase")["food"].median())
+    long = (usual > 2 * wait) & ~probes.table["cycle_type"].isin(paid)
     probes = probes.where(probes.table["interval"].notna() | long)
     if not len(probes.ticks):
         return

@@ -19,7 +19,7 @@ SPECIAL = {"Fixed-interval pattern", "Peak trials", "Temporal discrimination", "
         ("bisection", {"Temporal discrimination"}),
         ("concurrent-vi", {"Choice"}),
         ("multiple-schedule", set()),
-        ("variable-ratio", set()),
+        ("extinction", set()),
     ],
 )
 def test_the_measures_suit_the_procedure_even_without_its_text(procedure, sections):
