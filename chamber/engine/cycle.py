@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import count
+from typing import Any, Protocol
 
 from chamber.data.table import Kind
 from chamber.engine import groups, waits
@@ -12,14 +13,21 @@ from chamber.engine.box import Box, Changes
 from chamber.engine.code import ACT, RUN, WAIT, Code, Context, Spin, runner, starter
 from chamber.engine.draws import Streams
 from chamber.engine.evaluate import Evaluator
+from chamber.engine.order import Part, ordered
 from chamber.engine.process import Body, Process, Running, Step
-from chamber.engine.record import Record
 from chamber.errors import Place
 from chamber.notation import tree
 from chamber.notation.bounds import Bounds
 from chamber.notation.expressions import Constant, Expression
 from chamber.notation.tokens import SECOND
 from chamber.notation.tree import Node
+
+
+class Master(Protocol):
+    """The subject that another is yoked to."""
+
+    def times_of(self, event: str) -> dict[int, list[int]]:
+        """The microseconds at which an event occurred, by session."""
 
 
 def _always() -> bool:
@@ -38,7 +46,9 @@ def _waits_first(node: Node) -> bool:
 
 
 class CycleCompiler:
-    def __init__(self, box: Box, values: Evaluator, streams: Streams, bounds: Bounds, master: Record | None) -> None:
+    """Everything that a procedure draws comes through a public method here, so an audit can supply it instead."""
+
+    def __init__(self, box: Box, values: Evaluator, streams: Streams, bounds: Bounds, master: Master | None) -> None:
         self.box, self.values, self.streams, self.bounds, self.master = box, values, streams, bounds, master
         self.ranks = count(1)  # written order
         self._feeds: Callable[[Node], bool | None] = cache(self._feeds_at_once)
@@ -51,7 +61,7 @@ class CycleCompiler:
             case tree.Time():
                 return [(WAIT, self.timer(node, context, Step.TIMERS).arm)]
             case tree.Response() | tree.Repeat() if ratio := tree.plain_ratio(node):
-                return self._ratio(*ratio, node.place, context)
+                return self._ratio(node, *ratio, context)
             case tree.When():
                 return [(WAIT, waits.When(box, context.gates, self.values.watch(node.condition, rank)).arm)]
             case tree.Partner():
@@ -75,6 +85,30 @@ class CycleCompiler:
     def timer(self, node: tree.Time, context: Context, step: Step) -> waits.Timer:
         priority, fixed = step.priority(next(self.ranks)), isinstance(node.length, Constant)
         return waits.Timer(self.box, context.gates, self.values.time(node), priority, fixed)
+
+    def ratio(self, node: Node, count: Expression, context: Context) -> Callable[[], int]:
+        return self.values.count(count, node.place)
+
+    def assigned(self, node: tree.Assign, context: Context) -> Callable[[], float]:
+        return self.values.value(node.value)
+
+    def chance(self, node: tree.Chance, context: Context) -> Callable[[], bool]:
+        stream, probability = self.streams.of(node), self.values.value(node.probability)
+
+        def holds() -> bool:
+            if not -1e-9 <= (chance := probability()) <= 1 + 1e-9:
+                self.box.fail(
+                    node.place, f"this probability came to {chance:g}", "keep it from 0 to 1 with min and max"
+                )
+            return stream.uniform() < chance
+
+        return holds
+
+    def cycle(self, node: tree.Cycle, context: Context) -> Code:
+        return self.compile(node.body, context)
+
+    def ordered(self, node: Node, parts: list[Part[Any]], context: Context) -> Part[Any]:
+        return ordered(node, parts, self.box, self.values, partial(self.streams.of, node.place))
 
     def opening(self, context: Context) -> waits.When:
         """A wait until every gate around it is open."""
@@ -116,7 +150,7 @@ class CycleCompiler:
 
                 return prime
         assert isinstance(node, tree.Assign)
-        cell, value = self.values.variables[node.name], self.values.value(node.value)
+        cell, value = self.values.variables[node.name], self.assigned(node, context)
         event, scale = box.recorder.code(f"set_{node.name}"), SECOND**node.value.unit
 
         def assign() -> None:
@@ -194,10 +228,10 @@ class CycleCompiler:
 
         return run
 
-    def _ratio(self, count: Expression, node: tree.Response, place: Place, context: Context) -> Code:
+    def _ratio(self, node: Node, count: Expression, wanted: tree.Response, context: Context) -> Code:
         """`↓` or `n(↓)` is one wait, so that the responses before the last can be skipped."""
-        response = self.box.recorder.codes[self.values.counterbalanced(node.event)]
-        pays, counted = context.pays if context.implied_primes else None, self.values.count(count, place)
+        response = self.box.recorder.codes[self.values.counterbalanced(wanted.event)]
+        pays, counted = context.pays if context.implied_primes else None, self.ratio(node, count, context)
         wait = partial(waits.ResponseWait, self.box, context.gates, next(self.ranks), context.lane, response, pays)
         if self.bounds.count(count)[0] >= 1:
             return [(WAIT, wait(counted).arm)]
@@ -211,18 +245,7 @@ class CycleCompiler:
         return [(RUN, unless_none)]
 
     def _decision(self, node: tree.If | tree.Chance, context: Context) -> Code:
-        if isinstance(node, tree.If):
-            holds = self.values.test(node.condition)
-        else:
-            stream, probability = self.streams.of(node), self.values.value(node.probability)
-
-            def holds() -> bool:
-                if not -1e-9 <= (chance := probability()) <= 1 + 1e-9:
-                    self.box.fail(
-                        node.place, f"this probability came to {chance:g}", "keep it from 0 to 1 with min and max"
-                    )
-                return stream.uniform() < chance
-
+        holds = self.values.test(node.condition) if isinstance(node, tree.If) else self.chance(node, context)
         then, otherwise = (runner(self.compile(branch, context)) for branch in (node.then, node.otherwise))
         return [(RUN, lambda: then() if holds() else otherwise())]
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from chamber.engine.box import Box
-from chamber.engine.cycle import CycleCompiler
+from chamber.engine.cycle import CycleCompiler, Master
 from chamber.engine.draws import Streams
 from chamber.engine.evaluate import Evaluator, counterbalanced
 from chamber.engine.order import ordered
@@ -16,7 +16,6 @@ from chamber.engine.record import Record
 from chamber.engine.session import Session
 from chamber.engine.stopping import Stopping
 from chamber.engine.treatment import TreatmentCompiler
-from chamber.errors import Place
 from chamber.models.guard import make_animal
 from chamber.models.parameters import Model
 from chamber.models.protocol import Setting
@@ -30,7 +29,7 @@ from chamber.notation.tree import Node
 class _Compiled:
     body: Callable[[], Body]
     timeout: float
-    place: Place
+    node: tree.Session
 
 
 _Order = Generator[_Compiled, None, None]
@@ -50,7 +49,14 @@ class Subject:
     """An animal in a box, with the procedure compiled for it."""
 
     def __init__(
-        self, procedure: tree.Procedure, group: int, index: int, model: Model, seed: int, master: Record | None
+        self,
+        procedure: tree.Procedure,
+        group: int,
+        index: int,
+        model: Model,
+        seed: int,
+        master: Master | None,
+        compiler: Callable[..., CycleCompiler] = CycleCompiler,
     ) -> None:
         own = procedure.groups[group]
         animal_seed, procedure_seed = np.random.SeedSequence(seed, spawn_key=(group, index)).spawn(2)
@@ -61,7 +67,8 @@ class Subject:
         self.box = Box(animal, setting.responses, procedure.levers, label, own.experiment.place)
         self._streams, self._bounds = Streams(procedure_seed), Bounds(own, procedure.responses)
         self._values = Evaluator(self.box, self._streams, own, swaps)
-        self._compiler = TreatmentCompiler(CycleCompiler(self.box, self._values, self._streams, self._bounds, master))
+        self.compiler = compiler(self.box, self._values, self._streams, self._bounds, master)
+        self._treatments = TreatmentCompiler(self.compiler)
         self._phase = 0
         self._experiment = self._compile(own.experiment, ())
 
@@ -70,11 +77,13 @@ class Subject:
         self._values.reset_variables(kept_too=True)
         for number, session in enumerate(self._experiment(), 1):
             if number > limits.SESSIONS:
-                self.box.fail(session.place, f"there are more than {limits.SESSIONS:,} sessions", "use smaller counts")
-            self.box.begin_session(self._phase, session.place)
+                self.box.fail(
+                    session.node.place, f"there are more than {limits.SESSIONS:,} sessions", "use smaller counts"
+                )
+            self.box.begin_session(self._phase, session.node.place)
             self._streams.begin_session(number)
             self._values.reset_variables()
-            yield Session(self.box, session.body, session.timeout)
+            yield Session(self.box, session.node, session.body, session.timeout)
 
     def _compile(self, node: Node, untils: tuple[Stopping, ...]) -> Callable[[], _Order]:
         self._values.between_sessions = not isinstance(node, tree.Session)
@@ -82,7 +91,7 @@ class Subject:
             stopping = Stopping(node, self._values)
             return partial(self._until, stopping, self._compile(node.body, (*untils, stopping)))
         if isinstance(node, tree.Session):
-            session = _Compiled(self._compiler.session(node), self._bounds.timeout(node), node.place)
+            session = _Compiled(self._treatments.session(node), self._bounds.timeout(node), node)
             return partial(self._session, session, node.name, untils)
         parts = [self._compile(child, untils) for child in tree.children(node)]
         if isinstance(node, tree.Named):

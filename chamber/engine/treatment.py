@@ -8,7 +8,6 @@ from chamber.engine import groups
 from chamber.engine.box import Changes, Lane
 from chamber.engine.code import RUN, Context, Spin, runner
 from chamber.engine.cycle import CycleCompiler
-from chamber.engine.order import ordered
 from chamber.engine.process import Body, Process, Signal, Step
 from chamber.engine.stopping import Stopping
 from chamber.engine.waits import Turn
@@ -40,7 +39,6 @@ class TreatmentCompiler:
 
     def _repeatable(self, node: Node, context: Context, untils: _Untils) -> tuple[_Run, groups.Lanes | None]:
         """A part, and the lanes that it leaves running for its next repetition."""
-        stream = partial(self.cycles.streams.of, node.place)
         match node:
             case tree.Cycle():
                 return self._cycle(node, context, untils), None
@@ -49,7 +47,7 @@ class TreatmentCompiler:
                 return self._capped(node, run, untils), lanes
             case tree.Repeat():
                 run, lanes = self._repeatable(node.body, context, untils)
-                return ordered(node, [run], self.box, self.values, stream), lanes
+                return self.cycles.ordered(node, [run], context), lanes
             case tree.Until():
                 return self._until(node, context, untils), None
             case tree.Lanes():
@@ -59,7 +57,7 @@ class TreatmentCompiler:
                     node, context, lambda inner: [(RUN, self._part(node.body, inner, untils))]
                 ), None
         parts = [self._part(child, context, untils) for child in tree.children(node)]
-        return ordered(node, parts, self.box, self.values, stream), None
+        return self.cycles.ordered(node, parts, context), None
 
     def _cycle(self, node: tree.Cycle, context: Context, untils: _Untils) -> _Run:
         box, lane, rank = self.box, context.lane, next(self.cycles.ranks)
@@ -68,7 +66,7 @@ class TreatmentCompiler:
         own_primes = any(isinstance(inner, tree.Prime) and inner.on for inner in tree.walk(node))
         context = replace(context, passes=(changes,) if cuttable else (), implied_primes=not own_primes)
         opening = self.cycles.opening(context) if context.gates else None
-        body = runner(self.cycles.compile(node.body, context))
+        body = runner(self.cycles.cycle(node, context))
         start, count = Turn(box, Step.STARTS.priority(rank)), Turn(box, Step.COUNTS.priority(rank))
         cycle_type, end, cut = len(box.recorder.types), box.recorder.code("cycle_end"), box.recorder.code("cycle_cut")
         box.recorder.types.append((node.name, lane.number))

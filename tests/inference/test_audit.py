@@ -1,0 +1,146 @@
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import chamber
+from chamber.cli import main
+from chamber.notation import bundled
+
+PEAK = """
+fi = 30 s
+share = .5
+iti = 10 s
+Cfood = /20 s + ~iti N; fi ↓ n▲▼/
+Cprobe = /20 s + ~iti N; 90 s n/
+S = 60 [share Cprobe (1 - share) Cfood]
+P = 5 S
+"""
+RATS = Path(__file__).parents[3] / "shared" / "data" / "cued-fi-rats"
+
+
+@pytest.fixture
+def stated(tmp_path):
+    def save(text):
+        (tmp_path / "stated.brown").write_text(text, encoding="utf-8")
+        return tmp_path / "stated.brown"
+
+    return save
+
+
+def simulate(text, **settings):
+    return chamber.run_text(text, "poisson", params={"rate": 0.5}, set=settings, seed=1)
+
+
+def as_a_lab_records(log):
+    """No recipe, so no seed; and no primes, marks, variables or lanes."""
+    events = log.events
+    unseen = events.kind.isin(["prime", "mark"]) | events.event.str.startswith("set_")
+    return chamber.Log(events[~unseen].assign(lane=0))
+
+
+def found(result):
+    return result.departures[["departure", "event"]].value_counts().to_dict()
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_a_simulated_log_passes_against_its_own_procedure(name):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", chamber.ChamberWarning)
+        log = chamber.run(name, "poisson", params={"rate": 0.2}, seed=1)
+    log = chamber.Log(log.events[log.events.session <= 2], log.recipe)
+    without_seed = chamber.Log(log.events, {key: value for key, value in log.recipe.items() if key != "seed"})
+    for record in (log, without_seed, as_a_lab_records(log)):
+        result = chamber.audit(record, name)
+        assert result.passed, (result.departures, result.draws)
+
+
+@pytest.mark.parametrize("record", [lambda log: log, as_a_lab_records])
+class TestPlantedFaults:
+    def test_a_wrong_interval_shows_once_a_trial(self, stated, record):
+        log = simulate(PEAK, fi="40 s")
+        departures = chamber.audit(record(log), stated(PEAK)).departures
+        assert set(departures.departure) == {"late"}
+        assert set(departures.cycle_type) == {"Cfood"}
+        assert departures.detail.str.endswith("not 30 s").all()
+        assert 0.98 <= len(departures) / (log.events.event == "food").sum() <= 1
+
+    @pytest.mark.parametrize("which", [0, 40, -1])
+    def test_a_missed_pellet_is_the_only_departure(self, stated, record, which):
+        log = simulate(PEAK)
+        pellet = log.events[log.events.event == "food"].iloc[which]
+        result = chamber.audit(record(chamber.Log(log.events.drop(pellet.name), log.recipe)), stated(PEAK))
+        listed = result.departures[["session", "cycle", "departure", "event", "expected"]].to_numpy().tolist()
+        assert listed == [[pellet.session, pellet.cycle, "missing", "food", pellet.time]]
+
+    def test_a_free_pellet_is_extra(self, stated, record):
+        log = simulate(PEAK)
+        row = log.events.query("cycle_type == 'Cprobe' and event == 'left'").iloc[[30]]
+        events = pd.concat([log.events, row.assign(event="food", kind="reinforcer")]).sort_index(kind="stable")
+        result = chamber.audit(record(chamber.Log(events, log.recipe)), stated(PEAK))
+        assert found(result) == {("extra", "food"): 1}
+
+    @pytest.mark.parametrize(
+        ("setting", "element"), [({"share": ".3"}, "share of Cprobe"), ({"iti": "20 s"}, "20 s + ~iti")]
+    )
+    def test_a_wrong_distribution_is_rejected(self, stated, record, setting, element):
+        result = chamber.audit(record(simulate(PEAK, **setting)), stated(PEAK))
+        assert result.departures.empty
+        assert set(result.draws.element[~result.draws.fits]) == {element}
+
+    @pytest.mark.parametrize(
+        ("true", "said"), [("~10(↓) ▲▼", "~20(↓) ▲▼"), ("↓ [.5 ▲▼]", "↓ [.8 ▲▼]"), ("~15 s ↓▲▼", "fh(30 s, 12) ↓▲▼")]
+    )
+    def test_a_wrong_ratio_chance_or_list_is_rejected(self, stated, record, true, said):
+        log = record(simulate(f"C = /{true}/\nS = 300 C"))
+        assert chamber.audit(log, stated(f"C = /{true}/\nS = 300 C")).passed
+        assert not chamber.audit(log, stated(f"C = /{said}/\nS = 300 C")).draws.fits.all()
+
+    def test_a_wrong_order_or_length_is_reported(self, stated, record):
+        cycles = "C1 = /5 s H 5 s h/\nC2 = /5 s N 5 s n▲▼/\n"
+        log = record(simulate(cycles + "S = [C1 C1 C2]"))
+        assert found(chamber.audit(log, stated(cycles + "S = [C1 C2 C2]"))) == {("wrong", "C1"): 1}
+        assert found(chamber.audit(log, stated(cycles + "S = p[C1 2 C2]"))) == {("wrong", "C1"): 1}
+        assert found(chamber.audit(log, stated(cycles + "S = [C1 C1 C2 C2]"))) == {("early", "session_end"): 1}
+        assert found(chamber.audit(log, stated(cycles + "S = [C1 C1]"))) == {("late", "session_end"): 1}
+
+
+def test_a_slow_clock_passes_within_the_tolerance_however_far_it_drifts(stated):
+    log = as_a_lab_records(simulate("C = /20.1 s N 10.1 s n▲▼/\nS = 100 C"))
+    procedure = stated("C = /20 s N 10 s n▲▼/\nS = 100 C")
+    assert chamber.audit(log, procedure).passed
+    assert len(chamber.audit(log, procedure, tolerance=0.05).departures) == 200
+
+
+def test_a_log_with_no_cycles_is_read_from_its_events(stated):
+    events = as_a_lab_records(simulate(PEAK)).events
+    events = events[~events.event.str.startswith("cycle_")].assign(cycle=0, cycle_type=np.nan)
+    result = chamber.audit(chamber.Log(events), stated(PEAK))
+    assert result.passed, result.departures
+    assert result.draws.set_index("element").draws["share of Cprobe"] == 300
+
+
+def test_a_draw_that_the_log_cannot_show_is_refused_with_its_place(stated):
+    text = "C = /u(1:1:3)(5 s ▲▼)/"
+    with pytest.raises(chamber.ChamberError, match=r"stated.brown:1:6: cannot audit"):
+        chamber.audit(as_a_lab_records(simulate(text)), stated(text))
+
+
+def test_the_command_exits_with_1_on_a_departure(stated, tmp_path):
+    simulate(PEAK, fi="25 s").save(tmp_path / "log.csv")
+    command = ["audit", str(tmp_path / "log.csv")]
+    assert CliRunner().invoke(main, command).exit_code == 0
+    done = CliRunner().invoke(main, [*command, "--procedure", str(stated(PEAK)), "--out", str(tmp_path / "out.csv")])
+    assert (done.exit_code, "lasted 25 s, not 30 s" in done.stdout) == (1, True)
+    assert set(pd.read_csv(tmp_path / "out.csv").departure) == {"early"}
+
+
+@pytest.mark.skipif(not RATS.is_dir(), reason="the real rats' files are not part of the project")
+def test_real_rats_with_any_pairing_of_cues_pass_and_extinction_does_not():
+    steady = chamber.import_files(sorted(RATS.glob("steady/*030.txt")), RATS / "codebook.toml")
+    assert chamber.audit(steady, "cued-intervals").passed
+    extinction = chamber.import_files([RATS / "extinction"], RATS / "codebook.toml")
+    assert set(chamber.audit(extinction, "cued-intervals").departures.cycle_type) == {"C3"}
