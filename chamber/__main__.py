@@ -1,3 +1,19 @@
-from chamber.cli import main
+"""Starts the command line, with settings that suit a process of its own."""
 
-main(prog_name="chamber")
+import atexit
+import gc
+import os
+
+
+def start() -> None:
+    # Our matrices are small, so BLAS's threads would only spin. Importing pandas makes many objects and no garbage.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    from chamber.cli import main
+
+    main(prog_name="chamber")
+
+
+if __name__ == "__main__":
+    start()
