@@ -10,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from chamber.data.importers.settings import Settings
-from chamber.errors import ChamberError, Place, mistake, suggest
+from chamber.errors import ChamberError, Place, Problem, mistake, suggest
 from chamber.experiments import limits
-from chamber.experiments.animals import Script
+from chamber.experiments.animals import Script, choose_model, replay
+from chamber.experiments.design import written
 from chamber.experiments.measures import Measures, check_event, events_of, group_numbers
 from chamber.experiments.run import Run, prepare
-from chamber.notation import procedure_text
+from chamber.models.parameters import Model
+from chamber.notation import parse, procedure_text
 from chamber.notation.tokens import SECOND, UNITS
 
 SUFFIX = ".test.toml"
@@ -103,7 +105,7 @@ def read_expectations(path: Path, **running: Any) -> list[Expectation]:
         raise mistake(
             "the file holds no test", 'begin each with a heading, such as ["food comes at 30 s"]', file.place("")
         )
-    found, problems = [], []
+    found, problems = [], list[Problem]()
     for name in names:
         try:
             with placed(file.place(name)):
@@ -121,7 +123,7 @@ class _Reader:
 
     def read(self, running: dict[str, Any]) -> Expectation:
         test = self.test
-        test.allow(_KEYS, "a test")
+        test.allow(_KEYS, f"the test '{self.name}'")
         run = self._run(running)
         procedure = run.design.procedure
         with placed(self._holder("group").place("group")):
@@ -169,30 +171,42 @@ class _Reader:
         if ("responses" in test.values) == ("model" in test.values):
             remedy = 'give it either responses = ["10 left", "31 left"] or model = "poisson"'
             raise mistake("this test must say what responds", remedy)
-        model = test.get("model", str)
-        if model and ":" in model:
-            model = f"{self._beside(model.rpartition(':')[0])}:{model.rpartition(':')[2]}"
+        model = self._model()
         seed, subjects = (self._holder(key).get(key, int) for key in ("seed", "subjects"))
         given: dict[str, Any] = {"name": name, "seed": 1 if seed is None else seed, **running}
         given |= {"subjects": limits.whole("subjects", 1 if subjects is None else subjects)}
         given |= {"set": self.file.table("set").values | test.table("set").values}
-        given |= {key: test.table(key).values for key in ("params", "spread")}
-        return prepare(text, model and self._beside(model), responses=self._script(), **given)
+        return prepare(text, model, spread=test.table("spread").values, responses=self._script(text, given), **given)
 
-    def _script(self) -> Script | None:
+    def _model(self) -> Model | None:
+        params = self.test.table("params")
+        if (name := self.test.get("model", str)) is None:
+            if params.values:
+                raise self.test.mistake("params", "scripted responses have no parameters", "remove them")
+            return None
+        file, colon, attribute = name.rpartition(":")
+        with placed(self.test.place("model")):
+            model = choose_model(self._beside(file) + colon + attribute if colon else self._beside(name), None)
+        with placed(params.place(next((key for key in params.values if key not in model.parameters()), ""))):
+            return choose_model(model, params.values)
+
+    def _script(self, text: str, given: dict[str, Any]) -> Script | None:
         if isinstance(file := self.test.values.get("responses"), str):
             return self.path.parent / file
+        procedure = parse(text, given["name"], written(given["set"]))
         for one in (responses := self._timed("responses")):
+            with placed(one.place):
+                replay([(one.earliest, one.event)], procedure)
             if one.earliest != one.latest or one.value is not None:
                 raise mistake("a response has one time and no value", 'write it like "31.5 left"', one.place)
         return [(one.earliest, one.event) for one in responses] if "responses" in self.test.values else None
 
-    def _item(self, key: str, written: str, skip: int = 0) -> Place:
+    def _item(self, key: str, text: str, skip: int = 0) -> Place:
         """Where a text stands in a key's list."""
         start, lines = self.test.place(key), self.test.text.split("\n")
-        quoted = re.compile(rf"""(["'])({re.escape(written)})\1""")
+        quoted = re.compile(rf"""(["'])({re.escape(text)})\1""")
         places = (
-            Place(start.file, number, found.start(2) + 1, len(written), line)
+            Place(start.file, number, found.start(2) + 1, len(text), line)
             for number, line in enumerate(lines[start.line - 1 :], start.line)
             for found in quoted.finditer(line)
         )
@@ -200,15 +214,15 @@ class _Reader:
 
     def _timed(self, key: str) -> list[Timed]:
         found: list[Timed] = []
-        for written in self.test.get(key, list) or []:
-            place = self._item(key, str(written), sum(one.written == written for one in found))
-            if not (match := _TIMED.fullmatch(written) if isinstance(written, str) else None):
+        for item in self.test.get(key, list) or []:
+            place = self._item(key, str(item), sum(one.written == item for one in found))
+            if not (match := _TIMED.fullmatch(item) if isinstance(item, str) else None):
                 remedy = 'write the time and then the event, as in "31 food" or "30-32 food"'
-                raise mistake(f"{written!r} is not a time and an event", remedy, place)
+                raise mistake(f"{item!r} is not a time and an event", remedy, place)
             times = [round(float(time) * UNITS[match[3] or "s"]) / SECOND for time in (match[1], match[2] or match[1])]
             if times[0] > times[1] or (found and times[1] < found[-1].earliest):
                 raise mistake("these times are out of order", "list them in order, from the session's start", place)
-            found.append(Timed(times[0], times[1], match[4], match[5] and float(match[5]), written, place))
+            found.append(Timed(times[0], times[1], match[4], float(match[5]) if match[5] else None, item, place))
         return found
 
     def _bounds(self, key: str) -> Iterator[Bound]:
@@ -230,7 +244,7 @@ class _Reader:
         test = self.test
         found: dict[str, Any] = {key: test.words(key) or None for key in _CHOICES}
         for key in ("phase", "sessions"):
-            numbers = []
+            numbers: list[int] = []
             for word in found[key] or []:
                 match = re.fullmatch(r"(\d{1,5})(?:\s*[-–]\s*(\d{1,5}))?", word)
                 if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):

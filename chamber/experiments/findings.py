@@ -1,7 +1,8 @@
 """What a probe's sessions say of a schedule: dead parts, stalls, and food that may not be meant."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -14,6 +15,7 @@ from chamber.notation import Procedure, limits, tree
 
 _BRISK = 30  # responses a minute, at which an animal should get through any schedule that asks for responding
 _MUCH = 2  # times as much
+_TELLING, _FLOOD = 20, 1000  # reinforcers: enough for a rate to be more than luck, and too many for one session
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,17 @@ def findings(
     nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
     places = {node.name: node.body.place for node in nodes if isinstance(node, tree.Cycle)}
     several = [key for key in ("group", "phase") if sessions[key].nunique() > 1]
-    for (group, phase), part in sessions.groupby(["group", "phase"], sort=False):
-        where = ", ".join(f"{key} {dict(group=group, phase=phase)[key]}" for key in several)
+    parts = sessions.groupby(["group", "phase"], sort=False)
+    where: defaultdict[Finding, list[str]] = defaultdict(list)
+    for (group, phase), part in parts:
         rates = feedback[(feedback["group"] == group) & (feedback["phase"] == phase)]
-        own = [*_stalls(part, places), *_odd_food(part, rates)]
-        found += [Finding(one.kind, f"{where}: {one.message}" if where else one.message, one.place) for one in own]
+        held = _held(part, places) if group in operant else ()
+        for one in (*_timeouts(part, places), *held, *_odd_food(part, rates)):
+            where[one].append(" ".join(f"{key} {part[key].iloc[0]}" for key in several))
+    found += [
+        one if len(names) == parts.ngroups else replace(one, message=f"{', '.join(names)}: {one.message}")
+        for one, names in where.items()
+    ]
     return list(dict.fromkeys(found))
 
 
@@ -62,7 +70,7 @@ def _who(sessions: pd.DataFrame) -> str:
     )
 
 
-def _stalls(sessions: pd.DataFrame, places: dict[str, Place]) -> Iterator[Finding]:
+def _timeouts(sessions: pd.DataFrame, places: dict[str, Place]) -> Iterator[Finding]:
     stalled, day = sessions[sessions["timed_out"]], f"{limits.TIMEOUT_HOURS} hours"
     stuck = stalled["cut_after"] > stalled["seconds"] / 2
     for name, part in stalled[stuck].groupby("cut_cycle", sort=False):
@@ -73,6 +81,10 @@ def _stalls(sessions: pd.DataFrame, places: dict[str, Place]) -> Iterator[Findin
         yield Finding("stall", message, places[str(name)])
     if len(slow := stalled[~stuck]):
         yield Finding("stall", f"cycles went on, but the session had not ended after {day}: {_who(slow)}")
+
+
+def _held(sessions: pd.DataFrame, places: dict[str, Place]) -> Iterator[Finding]:
+    """Stalls that a time limit hides."""
     brisk = sessions[(sessions["rate"] >= _BRISK) & (sessions["responder"] == "poisson") & ~sessions["timed_out"]]
     held = brisk[brisk["cut_after"] > brisk["seconds"] / 2]
     for name, part in held.groupby("cut_cycle", sort=False):
@@ -88,16 +100,19 @@ def _odd_food(sessions: pd.DataFrame, feedback: pd.DataFrame) -> Iterator[Findin
     if twice := int(sessions["paid_twice"].sum()):
         message = f"two lanes paid at the same instant {twice:,} times: {_who(sessions[sessions['paid_twice'] > 0])}"
         yield Finding("food", message)
+    if len(flood := sessions[sessions["reinforcers"] > _FLOOD]):
+        yield Finding("food", f"one session can give {flood['reinforcers'].max():,} reinforcers: {_who(flood)}")
     earned = feedback.pivot(index="rate", columns="responder", values="reinforcer_rate")
     random = earned["poisson"].fillna(earned["silent"]).dropna()
-    if random.max() > _MUCH * random.iloc[-1]:
+    counts = sessions.groupby(["responder", "rate"])["reinforcers"].sum()
+    if random.max() > _MUCH * random.iloc[-1] and max(counts["poisson"].max(), counts["silent"].max()) >= _TELLING:
         best, fastest = (
             f"{random.max():.3g}/min at {random.idxmax():g}",
             f"{random.iloc[-1]:.3g} at {random.index[-1]:g}",
         )
         yield Finding("food", f"responding less earns more: {best} responses/min, but {fastest}")
-    # Each is judged by the best that it can do, since a few lucky pellets at a poor rate prove nothing.
     for name, most in earned.drop(columns=["silent", "poisson"]).max().items():
         way = f"{name} responding" if name in ("steady", "bursty") else f"making {name}"
-        if most > _MUCH * random.max() or (str(name).startswith("only") and most >= 0.95 * random.max() > 0):
+        enough = 0.95 if str(name).startswith("only") else _MUCH
+        if most >= enough * random.max() and counts[str(name)].max() >= _TELLING:
             yield Finding("food", f"{way} earns up to {most:.3g}/min, and random responding {random.max():.3g}/min")

@@ -14,6 +14,7 @@ from chamber.analysis import ANALYSES, MEASURES, measure, select
 from chamber.analysis.rows import Rows
 from chamber.analysis.selection import Choice, listed
 from chamber.analysis.sessions import per_session
+from chamber.data.table import Kind
 from chamber.errors import ChamberWarning, mistake, suggest
 from chamber.experiments.assemble import event_table
 from chamber.experiments.run import PART
@@ -38,12 +39,14 @@ class Measured(TypedDict):
 
 
 def events_of(procedure: Procedure) -> list[str]:
-    """Every name that a procedure's log could hold."""
+    """Every name that a procedure's log could hold; and food and shock, whose absence may be the point."""
     found = {name for group in procedure.groups for name in Bounds(group, procedure.responses).possible if name}
     # A counterbalanced stimulus may stand in for one that is never written.
     stimuli = {name for ring in procedure.counterbalanced for name in ring if name not in procedure.responses}
     stimuli |= set(procedure.levers.values())
-    return sorted({*found, *_BOOKKEEPING, *(f"{name}_{state}" for name in stimuli for state in ("on", "off"))})
+    return sorted(
+        {*found, "food", "shock", *_BOOKKEEPING, *(f"{name}_{state}" for name in stimuli for state in ("on", "off"))}
+    )
 
 
 def check_event(name: str, known: Sequence[str]) -> None:
@@ -91,10 +94,11 @@ class Measures:
         responses = [*procedure.responses, *(f"{name}_off" for name in procedure.responses), "all"]
         nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
         cycles = sorted({node.name for node in nodes if isinstance(node, tree.Cycle)})
-        for option, known in {"response": responses, "cycle_type": cycles}.items():
+        events = [*events_of(procedure), *Kind]
+        for option, known in {"response": responses, "cycle_type": cycles, "align": events, "until": events}.items():
             for name in listed(self.options.get(option)):
                 if name not in known:
-                    what = option.replace("_", " ")
+                    what = "event" if known is events else option.replace("_", " ")
                     raise mistake(f"{procedure.name} has no {what} '{name}'", suggest(name, known))
 
     def chosen(self, phases: Sequence[int]) -> list[int]:
@@ -111,12 +115,21 @@ class Measures:
 
     def of(self, events: pd.DataFrame) -> pd.DataFrame:
         """A long table, as `chamber.measure` gives."""
-        pooling = {"by": ("group", "subject")} if self.pooled else {}
-        named = [name for name in self.names if name in MEASURES]
-        taken = {option for name in named for option in _options_of(name)}
-        options = {key: value for key, value in self.options.items() if key in taken}
-        tables = [measure(events, named, **options, **pooling)] if named else []
-        tables += [self._count(events, name) for name in self.names if name not in MEASURES]
+        tables = [self._count(events, name) for name in self.names if name not in MEASURES]
+        named, options = [name for name in self.names if name in MEASURES], dict(self.options)
+        # The procedure has these names, so their absence from some animals' events is a result and not a mistake.
+        asked = {name for key in ("response", "align", "until") for name in listed(options.get(key))}
+        if absent := asked - {*events["event"].cat.categories, *Kind, "all"}:
+            events = events.assign(event=events["event"].cat.add_categories(sorted(absent)))
+        if cycles := listed(options.get("cycle_type")):
+            options["cycle_type"] = [name for name in cycles if (events["cycle_type"] == name).any()]
+            for name in [name for name in named if not options["cycle_type"] and "cycle_type" in _options_of(name)]:
+                tables.append(pd.DataFrame({"subject": events["subject"].unique(), "measure": name}))
+                named.remove(name)
+        if named:
+            taken = {option for name in named for option in _options_of(name)}
+            options = {key: value for key, value in options.items() if key in taken}
+            tables.insert(0, measure(events, named, **options, **{"by": ("group", "subject")} if self.pooled else {}))
         return pd.concat([table.reindex(columns=COLUMNS).astype(object) for table in tables], ignore_index=True)
 
     def _count(self, events: pd.DataFrame, name: str) -> pd.DataFrame:

@@ -174,7 +174,7 @@ def _planned(
         axes = grid.axes(plan.get("set"), running_study.max_cells)
         limits.check_count(len(names) * grid.size(axes), "cells", running_study.max_cells)
         designs = {}
-        for name in map(os.fspath, names):
+        for name in [os.fspath(one) for one in names]:
             for settings in map(written, grid.combinations(axes)):
                 label = ", ".join([name, *(f"{key} = {value}" for key, value in settings.items())])
                 designs[label] = parse(procedure_text(name), name, settings), settings

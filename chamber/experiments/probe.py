@@ -152,5 +152,5 @@ def _feedback(sessions: pd.DataFrame) -> pd.DataFrame:
     table.insert(5, "response_rate", ratio(table.pop("responses"), table["minutes"]))
     table.insert(6, "reinforcer_rate", ratio(table["reinforcers"], table["minutes"]))
     table.insert(7, "reinforcer_rate_se", ratio(table.pop("misfit"), table["minutes"]))
-    order = np.lexsort([table["phase"], pd.factorize(table["group"])[0]])
+    order = np.lexsort([table["phase"].to_numpy(), pd.factorize(table["group"])[0]])
     return table.iloc[order].reset_index(drop=True)

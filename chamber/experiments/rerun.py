@@ -18,6 +18,7 @@ from chamber.experiments.animals import choose_model, recorded_model
 from chamber.experiments.run import Progress, prepare
 from chamber.experiments.workers import versions
 from chamber.models.parameters import Model
+from chamber.models.replay import Replay
 
 _NEEDED = {"procedure": str, "procedure_text": str, "set": dict, "subjects": int, "seed": int}
 _OPTIONAL = {"model": str, "params": dict, "responses": list, "spread": dict, "versions": dict, "model_source": str}
@@ -54,11 +55,14 @@ def rerun(
     """Whether a saved log's recipe gives its events. A plug-in is given as `model`, or run from the log on `trust`."""
     saved, recipe = read_parts(Path(log))
     _check(recipe, log)
+    if model is None and not trust and recipe.keys() & {"model_source", "model_pickle"}:
+        remedy = "name the model's file with --model or, if you trust whoever made the log, add --trust"
+        raise mistake(f"{log}: repeating the model '{recipe['model']}' would run code that the log holds", remedy)
     animal = recorded_model(recipe, trust=trust) if model is None else choose_model(model, recipe.get("params"))
     run = prepare(
         recipe["procedure_text"],
-        **{"responses": animal.script} if hasattr(animal, "script") else {"model": animal},
-        **{key: recipe.get(key) for key in ("set", "spread", "subjects", "seed")},
+        **{"responses": animal.script} if isinstance(animal, Replay) else {"model": animal},
+        **{key: recipe[key] for key in ("set", "spread", "subjects", "seed") if key in recipe},
         name=recipe["procedure"],
         jobs=jobs,
         cluster=cluster,

@@ -60,7 +60,8 @@ def sweep(
             for chosen in grid.combinations(own_params[label])
             for animal in [choose_model(base, chosen)]
         ]
-        cells, labels = [], []
+        cells: list[Cell] = []
+        labels: list[dict[tuple[str, str], Any]] = []
         for setting in map(written, grid.combinations(settings)):
             read = parse(text, name, setting)
             wanted.check(read)
@@ -114,7 +115,8 @@ def _tidy(cells: list[Cell], labels: list[dict[tuple[str, str], Any]], tables: l
         dict.fromkeys(key for one in labels for key in one), key=lambda key: ("set", "", "param").index(key[0])
     )
     taken = [*COLUMNS, "seed", *(name for _, name in keys)]
-    columns, timed = {}, []
+    columns: dict[str, list[Any]] = {}
+    timed: list[str] = []
     for kind, name in keys:
         column = f"{kind}_{name}" if kind and taken.count(name) > 1 else name
         columns[column] = [one.get((kind, name)) for one in labels]

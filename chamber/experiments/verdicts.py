@@ -18,6 +18,7 @@ from chamber.experiments.assemble import event_table
 from chamber.experiments.expectations import Bound, Expectation, Timed, find, placed, read_expectations
 from chamber.experiments.study import Cell, study
 from chamber.experiments.subjects import Batch, run_batches
+from chamber.models.replay import Replay
 
 _SHOWN = 8  # events
 
@@ -38,7 +39,7 @@ def run_expectations(*paths: str | os.PathLike[str], **running: Any) -> list[Ver
 
     `running` may hold `jobs`, `cluster`, `max_subjects` and `max_events`.
     """
-    tests, problems = [], []
+    tests, problems = [], list[Problem]()
     for file in dict.fromkeys(file for path in paths or ["."] for file in find(Path(path))):
         try:
             tests += read_expectations(file, **running)
@@ -63,7 +64,7 @@ def _verdict(test: Expectation, running: dict[str, Any]) -> Verdict:
 def _sessions(test: Expectation) -> Iterator[pd.DataFrame]:
     """The sessions whose events are checked: those chosen; else all for a model, and the first for a script."""
     run, chosen = test.run, test.sessions
-    if not chosen.options and hasattr(run.design.model, "script"):
+    if not chosen.options and isinstance(run.design.model, Replay):
         chosen = replace(chosen, first=(1,))
     allowance = limits.Allowance(run.max_events, run.subjects)
     batch = Batch(

@@ -6,9 +6,10 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -67,19 +68,19 @@ class Workers:
 
 @dataclass(frozen=True)
 class _Pool:
-    executor: Callable[[], Executor]  # a working one
+    submit: Callable[..., Future[Any]]
     size: Callable[[], int]
 
 
 def _in_parallel(
     pool: _Pool, work: Callable[[Task], Result], tasks: Iterator[Task], ordered: bool
 ) -> Iterator[tuple[Task, Result]]:
-    executor, here, deaths = pool.executor(), versions(), 0
+    here, deaths = versions(), 0
     pending: dict[Future[Result], Task] = {}
 
     def submit(task: Task) -> Future[Result]:
         try:
-            return executor.submit(_checked, here, work, task)
+            return pool.submit(_checked, here, work, task)
         except BrokenExecutor as error:
             failed: Future[Result] = Future()
             failed.set_exception(error)
@@ -101,7 +102,6 @@ def _in_parallel(
             raise _dying()
         else:  # one death breaks a local pool, and all that it held
             wait(pending)
-            executor = pool.executor()
             pending = {submit(task) if lost(one) else one: task for one, task in pending.items()}
 
 
@@ -122,19 +122,16 @@ def _processes(jobs: int) -> Iterator[_Pool]:
     """Workers stay for the next call, which saves their start."""
     from joblib.externals import loky
 
-    size, started = loky.cpu_count() if jobs == -1 else jobs, []
-
-    def executor() -> Any:
-        one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        arguments = {"timeout": 60, "initializer": _follow, "initargs": (os.getpid(),), "env": one_thread}
-        started.append(loky.get_reusable_executor(size, **arguments))
-        return started[-1]
-
+    size, one_thread = loky.cpu_count() if jobs == -1 else jobs, {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    # The same executor each time, or a new one if that is broken.
+    executor = partial(
+        loky.get_reusable_executor, size, timeout=60, initializer=_follow, initargs=(os.getpid(),), env=one_thread
+    )
     try:
-        yield _Pool(executor, lambda: size)
+        yield _Pool(lambda *work: executor().submit(*work), lambda: size)
     except BaseException:
-        for one in started[-1:]:
-            one.shutdown(kill_workers=True)
+        time.sleep(0.1)  # loky prints a traceback if it is stopped while still queueing a task
+        executor().shutdown(kill_workers=True)
         raise
 
 
@@ -165,7 +162,7 @@ def _cluster(address: str) -> Iterator[_Pool]:
         raise mistake(f"there is no Dask scheduler at '{address}'", remedy) from None
     with client:
         try:
-            yield _Pool(lambda: client.get_executor(pure=False), lambda: max(sum(client.nthreads().values()), 2))
+            yield _Pool(client.get_executor(pure=False).submit, lambda: max(sum(client.nthreads().values()), 2))
         except distributed.KilledWorker:
             raise _dying() from None
         except ImportError as error:

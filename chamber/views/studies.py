@@ -33,7 +33,7 @@ def parts(table: pd.DataFrame, columns: Sequence[str]) -> Iterator[tuple[str, pd
         words = [
             value if isinstance(value, str) else f"{name} {cell(value)}{' s' * (name in seconds)}"
             for name, value in zip(columns, values, strict=True)
-            if not pd.isna(value)  # type: ignore[call-overload]
+            if not pd.isna(value)
         ]
         yield ", ".join(words), part
 

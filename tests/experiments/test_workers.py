@@ -1,0 +1,91 @@
+"""One process, two, and a Dask cluster give the same results, whoever dies on the way."""
+
+import os
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import chamber
+from chamber import ChamberError
+from chamber.experiments import workers
+from chamber.experiments.workers import Workers
+from chamber.models.poisson import Poisson
+from tests.experiments.commands import write
+
+YOKED = "fi = 5 s\nC1 = /~fi ↓▲▼/\nC2 = /aa.food ▲▼/\ngroup bb: S = 1 m C2\ngroup aa: S = 1 m C1\nyoke bb to aa"
+
+
+def mortal(fuse):
+    """A Poisson responder that kills the first worker to make an animal of rate 3, in the middle of its task."""
+    parent = os.getpid()
+
+    @dataclass(frozen=True, kw_only=True)
+    class Mortal(Poisson):
+        def animal(self, setting, rng):
+            if self.rate == 3 and os.getpid() != parent:
+                with suppress(FileNotFoundError):
+                    Path(fuse).unlink()
+                    os.kill(os.getpid(), signal.SIGKILL)
+            return super().animal(setting, rng)
+
+    return Mortal()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    loopback = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **loopback) as started:
+        yield started.scheduler_address
+
+
+@pytest.fixture(params=["two processes", "cluster"])
+def where(request):
+    return {"cluster": request.getfixturevalue("cluster")} if request.param == "cluster" else {"jobs": 2}
+
+
+def test_a_run_is_the_same(where):
+    given = {"subjects": 5, "seed": 1, "spread": {"rate": "lognormal(cv=0.5)"}}
+    pd.testing.assert_frame_equal(
+        chamber.run_text(YOKED, "poisson", **given, **where).events,
+        chamber.run_text(YOKED, "poisson", **given).events,
+        check_exact=True,
+    )
+
+
+def test_a_workers_mistake_comes_back_as_it_is(where):
+    with pytest.raises(ChamberError, match=r"<procedure>:2:\d+: xx has no finite value"):
+        chamber.run_text("var xx = 1\nC = /1 s {xx = 1 / count(food)} ↓▲▼/\nS = C", "poisson", subjects=3, **where)
+
+
+def test_a_sweep_is_the_same_when_a_worker_is_killed_midway(tmp_path, where):
+    fuse = write(tmp_path, "", "fuse")
+    given = {"params": {"rate": [1, 2, 3, 4, 5]}, "subjects": 3, "seed": 1, "measures": ["count(food)", "session_rate"]}
+    arguments = write(tmp_path, YOKED), mortal(str(fuse))
+    parallel = chamber.sweep(*arguments, **given, **where)
+    assert not fuse.exists()
+    pd.testing.assert_frame_equal(parallel, chamber.sweep(*arguments, **given), check_exact=True)
+
+
+def test_work_that_kills_every_worker_is_given_up(monkeypatch):
+    monkeypatch.setattr(workers, "_DEATHS", 1)
+    with pytest.raises(ChamberError, match="workers keep dying"):
+        list(Workers(2).map(os._exit, [1, 1]))
+
+
+def test_a_worker_with_other_versions_is_refused():
+    with pytest.raises(ChamberError, match=r"this machine has 0\.1"):
+        workers._checked(workers.versions() | {"numpy": "0.1"}, abs, 1)
+
+
+def test_jobs_and_a_cluster_do_not_go_together():
+    with pytest.raises(ChamberError, match="either --jobs or --cluster"):
+        Workers(2, "tcp://127.0.0.1:8786")
