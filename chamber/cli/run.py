@@ -1,6 +1,8 @@
 """chamber run"""
 
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,48 +16,37 @@ from chamber.errors import mistake
 @options.model
 @options.params
 @options.settings
+@options.spread
 @options.subjects
 @options.seed
-@options.jobs
 @click.option("--responses", type=Path, metavar="FILE.csv", help="Replay a time,event table in place of a model.")
 @click.option("--out", type=Path, metavar="FILE", help="Save the log, as .parquet or .csv.")
-def command(
-    procedure: str,
-    model: str | None,
-    params: dict[str, str],
-    settings: dict[str, str],
-    subjects: int,
-    seed: int | None,
-    jobs: int,
-    responses: Path | None,
-    out: Path | None,
-) -> None:
+@options.running
+def command(procedure: str, settings: dict[str, str], responses: Path | None, out: Path | None, **rest: Any) -> None:
     """Run virtual animals on a procedure.
 
     PROCEDURE is a .brown file, or the name of a bundled one.
     """
     from chamber.data.formats import SUFFIXES
     from chamber.data.output import check_target
-    from chamber.experiments.run import run
-    from chamber.views.summary import summary
+    from chamber.data.parts import write_parts
+    from chamber.experiments.run import prepare
+    from chamber.notation import procedure_text
+    from chamber.views.summary import Summary
 
     if out:
         check_target(out, SUFFIXES)
         if out.resolve() in (Path(procedure).resolve(), responses and responses.resolve()):
             raise mistake(f"{out}: the log would overwrite an input of this run", "choose another name for --out")
     with progress_bar("subjects") as progress:
-        log = run(
-            procedure,
-            model,
-            params=params,
-            set=settings,
-            subjects=subjects,
-            seed=seed,
-            jobs=jobs,
-            responses=responses,
-            progress=progress,
-        )
-    if out:
-        log.save(out)
-    click.echo(summary(log))
+        text = procedure_text(procedure)
+        run = prepare(text, name=procedure, set=settings, responses=responses, progress=progress, **options.given(rest))
+        summary = Summary(recipe := run.recipe)
+        with closing(run.parts()) as parts:
+            if out:
+                write_parts(out, map(summary.add, parts), recipe)
+            else:
+                for part in parts:
+                    summary.add(part)
+    click.echo(summary)
     click.echo(f"\nSaved to {out}" if out else "\nNot saved; add --out log.parquet or --out log.csv to keep the log.")

@@ -7,12 +7,13 @@ import pandas as pd
 
 from chamber.analysis.alignment import trials as cut_trials
 from chamber.analysis.gradients import binned, rate
-from chamber.analysis.rows import TICKS, Floats, Rows
+from chamber.analysis.rows import Floats, Rows, ratio
 from chamber.analysis.trial_set import Trials
 from chamber.data.log import Log
-from chamber.data.table import Kind
-from chamber.views.conditions import mean_and_error, number, typical_length, with_conditions
+from chamber.views.conditions import mean_and_error, number, typical_length
+from chamber.views.studies import printable
 from chamber.views.tables import as_columns
+from chamber.views.tally import Totals, TrialTally
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT, _WIDTH = 4, 60
@@ -21,54 +22,76 @@ _MOST_ROWS, _MOST_CHARTS = 30, 6
 
 def summary(log: Log) -> str:
     """What `chamber run` prints."""
-    rows = Rows(log)
-    parts = ["\n".join(overview(log, rows))]
-    trials = with_conditions(cut_trials(rows))
-    if len(trials):
-        table = rates(trials)
-        shown = table.tail(_MOST_ROWS)
-        earlier = f"\n({len(table) - len(shown):,} earlier rows not shown)" if len(shown) < len(table) else ""
-        parts.append(as_columns(shown, labels=2) + earlier)
-    if trials.cut:
-        parts.append(f"{_count(trials.cut, 'cycle')} cut short and left out{'' if len(trials) else '; none finished'}.")
-    if len(trials.ticks):
-        parts += _charts(trials)
-    # Names come from users' files, and must not steer the terminal.
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in "\n\n".join(parts))
+    whole = Summary(log.recipe)
+    whole.add(log.events)
+    return str(whole)
+
+
+class Summary:
+    """The summary of a log that is given in parts, each of whole sessions."""
+
+    def __init__(self, recipe: dict[str, Any]) -> None:
+        self._recipe, self._totals, self._trials = recipe, Totals(), TrialTally()
+
+    def add(self, events: pd.DataFrame) -> pd.DataFrame:
+        """Take in a part, and pass it on."""
+        rows = Rows(events)
+        self._totals.add(rows)
+        self._trials.add(cut_trials(rows))
+        return events
+
+    def __str__(self) -> str:
+        parts, found = ["\n".join(_overview(self._recipe, self._totals))], self._trials.result()
+        if found:
+            table = _rates(found[0])
+            shown = table.tail(_MOST_ROWS)
+            earlier = f"\n({len(table) - len(shown):,} earlier rows not shown)" if len(shown) < len(table) else ""
+            parts.append(as_columns(shown, labels=2) + earlier)
+        if cut := self._trials.cut:
+            parts.append(f"{_count(cut, 'cycle')} cut short and left out{'' if found else '; none finished'}.")
+        if found and len(found[1].ticks):
+            parts += _charts(found[1], self._trials.one_in)
+        return printable("\n\n".join(parts))
 
 
 def overview(log: Log, rows: Rows) -> list[str]:
     """What was run, how much of it, and the totals over whole sessions."""
-    sessions = rows.labels(rows.session_first, "subject", "group", "phase")
-    sizes = [_count(sessions["subject"].nunique(), "subject")]
-    sizes += [_count(n, name) for name in ("group", "phase") if (n := sessions[name].nunique()) > 1]
-    sizes += [_count(len(sessions), "session"), _count(len(rows.events), "event")]
-    lines = [f"{_source(log.recipe)}: {', '.join(sizes)}"]
-    if not len(sessions):
+    return _overview(log.recipe, Totals().add(rows))
+
+
+def _overview(recipe: dict[str, Any], totals: Totals) -> list[str]:
+    sessions, minutes = totals.sessions, totals.minutes
+    sizes = [_count(len(totals.seen["subject"]), "subject")]
+    sizes += [_count(n, name) for name in ("group", "phase") if (n := len(totals.seen[name])) > 1]
+    sizes += [_count(sessions, "session"), _count(totals.events, "event")]
+    lines = [f"{_source(recipe)}: {', '.join(sizes)}"]
+    if not sessions:
         return lines
-    minutes = (rows.clock[rows.session_last] - rows.session_zero).sum() / TICKS / 60
-    totals = [f"{number(minutes / len(sessions))} min"]
-    outcomes = np.bincount(rows.event[rows.of_kind(Kind.REINFORCER, Kind.SHOCK)])
-    totals += [f"{number(n / len(sessions))} {rows.names[code]}" for code, n in enumerate(outcomes) if n] or ["no food"]
-    totals += [
-        f"{number(len(found) / len(sessions))} {name}" + (f" ({number(len(found) / minutes)}/min)" if minutes else "")
-        for name, found in rows.responses.items()
+    means = [f"{number(minutes / sessions)} min"]
+    means += [f"{number(n / sessions)} {name}" for name, n in sorted(totals.outcomes.items())] or ["no food"]
+    means += [
+        f"{number(n / sessions)} {name}" + (f" ({number(n / minutes)}/min)" if minutes else "")
+        for name, n in sorted(totals.responses.items())
     ] or ["no responses"]
-    lines.append(f"A session, on average: {', '.join(totals)}")
-    if timeouts := len(rows.named("session_timeout")):
-        lines.append(f"{_count(timeouts, 'session')} never finished and had to be ended.")
+    lines.append(f"A session, on average: {', '.join(means)}")
+    if totals.timeouts:
+        lines.append(f"{_count(totals.timeouts, 'session')} never finished and had to be ended.")
     return lines
 
 
 def rates(trials: Trials) -> pd.DataFrame:
     """A row of text for each condition: the mean rate over subjects, with its standard error."""
-    each = rate(trials).groupby("condition")
+    return _rates(rate(trials.split("condition", "subject", "response")))
+
+
+def _rates(sums: pd.DataFrame) -> pd.DataFrame:
+    own = sums.groupby(["condition", "subject"])[["trials", "seconds", "reinforcers", "responses"]].sum()
+    each = own.assign(rate=60 * ratio(own["responses"], own["seconds"])).groupby("condition")
     totals = each[["trials", "seconds", "reinforcers"]].sum()
-    responses = trials.split("condition", "response").cells.groupby("condition")["response"]
     return pd.DataFrame(
         {
             "cycle type": totals.index.astype(str),
-            "response": ["/".join(names) for _, names in responses],
+            "response": ["/".join(sorted(set(names))) for _, names in sums.groupby("condition")["response"]],
             "trials": [f"{n:,}" for n in totals["trials"]],
             "mean length": [f"{number(seconds)} s" for seconds in totals["seconds"] / totals["trials"]],
             "food/trial": [f"{share:.2f}" for share in totals["reinforcers"] / totals["trials"]],
@@ -89,7 +112,7 @@ def _source(recipe: dict[str, Any]) -> str:
     return ", ".join(words)
 
 
-def _charts(trials: Trials) -> list[str]:
+def _charts(trials: Trials, one_in: int) -> list[str]:
     """The gradients of each group's last phase, up to where half of the trials have ended."""
     table = trials.table
     trials = trials.where(table["phase"] == table.groupby("group")["phase"].transform("max")).split("condition")
@@ -106,7 +129,8 @@ def _charts(trials: Trials) -> list[str]:
     if not charts:
         return []
     more = [f"({len(charts) - _MOST_CHARTS} more: see `chamber report`)"] * (len(charts) > _MOST_CHARTS)
-    return [f"Responses a minute, by time in the trial\n\n{charts[0]}", *charts[1:_MOST_CHARTS], *more]
+    sampled = f" (a random 1 in {one_in:,} trials)" * (one_in > 1)
+    return [f"Responses a minute, by time in the trial{sampled}\n\n{charts[0]}", *charts[1:_MOST_CHARTS], *more]
 
 
 def _chart(title: str, values: Floats, seconds: float) -> str:

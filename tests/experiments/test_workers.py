@@ -41,7 +41,7 @@ def cluster():
     loopback = {
         "host": "127.0.0.1",
         "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     }
     with distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **loopback) as started:
         yield started.scheduler_address
