@@ -110,7 +110,8 @@ class Box:
     def note(self, event: int) -> None:
         self.counts[event] += 1
         self.latest[event] = self.now
-        self.conditions.touch()
+        if event in self.conditions.sensitive:
+            self.conditions.touch()
 
     def switcher(self, device: Device, on: bool, lane: Lane, passes: tuple[Changes, ...] = ()) -> Callable[[], None]:
         """A function that turns a device on or off, unless it is so already."""
@@ -202,7 +203,7 @@ class Box:
             if changes.setdefault(device, not on) is on:
                 del changes[device]
         if device.press is not None:
-            self.senses.move_lever(device.press, on)
+            self.senses.move_lever(device.press)
         if (event := device.onset if on else device.offset) in self.tracked:
             self.note(event)
 

@@ -30,7 +30,7 @@ class Watch:
     holds: Callable[[], bool]
     redraw: Callable[[], None]  # its random values, which are drawn once each time it is reached
     clocks: tuple[Clock, ...] = ()
-    counted: frozenset[int] = frozenset()  # responses
+    counted: frozenset[int] = frozenset()  # events
     ends: "Wait | None" = None
     waits: list["Wait"] = field(default_factory=list)
     open: bool = True
@@ -41,11 +41,12 @@ class Conditions:
         self._box = box
         self._first = Alarm(self._settle, Step.CONDITIONS.priority())
         self._again = Alarm(self._settle, Step.CONDITIONS_AGAIN.priority())
-        self._alarm = Alarm(lambda _: self.touch(), Step.CONDITIONS.priority())
+        self._alarm = Alarm(lambda _: None if self._pending else self._settle(None), Step.CONDITIONS.priority())
         self.begin_session()
 
     def begin_session(self) -> None:
         self.watches: list[Watch] = []
+        self.sensitive: set[int] = set()  # events that could change a condition
         self._pending, self._due = False, math.inf
         self._alarm.cancel()
 
@@ -58,7 +59,7 @@ class Conditions:
     def remove(self, watch: Watch) -> None:
         self.watches.remove(watch)
         if not self.watches:
-            self._box.responses.watched = ()
+            self.sensitive, self._box.responses.watched = set(), ()
 
     def touch(self) -> None:
         """Something that a condition may depend on has changed."""
@@ -82,19 +83,20 @@ class Conditions:
         self._look_ahead()
 
     def _look_ahead(self) -> None:
-        """Set an alarm for the first clock to reach its value, and say which responses could change a condition."""
+        """Set an alarm for the first clock to reach its value, and say which events could change a condition."""
         box, due = self._box, math.inf
-        watched: set[int] = set()
+        sensitive: set[int] = set()
+        now = box.now
         for watch in self.watches:
-            watched |= watch.counted
+            sensitive |= watch.counted
             for clock in watch.clocks:
                 reached = box.latest[clock.event] + clock.threshold()
-                if reached >= box.now:  # a strict comparison changes a microsecond later
-                    due = min(due, max(reached, box.now + 1))
-                # Short of its value, a response only puts the alarm off, which can be found out when it rings.
-                if not reached > box.now and clock.event in box.tracked_responses:
-                    watched.add(clock.event)
-        box.responses.watched = watched
+                # Short of its value, an event only puts the alarm off, which can be found out when it rings.
+                if not reached > now:
+                    sensitive.add(clock.event)
+                if now <= reached < due:
+                    due = reached if reached > now else now + 1  # a strict comparison changes a microsecond later
+        self.sensitive, box.responses.watched = sensitive, sensitive & box.tracked_responses
         if due != self._due:
             self._alarm.cancel()
             self._due = due

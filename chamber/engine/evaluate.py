@@ -139,7 +139,7 @@ class Evaluator:
         pairs = zip(condition, sides, strict=True)
         clocks = tuple(Clock(code(c.left.event), right) for c, (_, right) in pairs if isinstance(c.left, Since))
         terms = [term for side in tree.sides(condition) for term in tree.terms(side)]
-        counted = frozenset(code(term.event) for term in terms if isinstance(term, Count)) & self._box.tracked_responses
+        counted = frozenset(code(term.event) for term in terms if isinstance(term, Count))
         return Watch(rank, self._test(condition, sides), redraw, clocks, counted)
 
     def _test(self, condition: Condition, sides: list[tuple[Value, Value]]) -> Callable[[], bool]:

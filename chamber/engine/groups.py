@@ -78,6 +78,7 @@ class Lanes(Turn):
     def __init__(self, box: Box) -> None:
         super().__init__(box, Step.AT_ONCE.priority())
         self.starts: list[Start] = []
+        self.counted = True  # whether anything needs to know when a lane ends
         self._running: list[Running] = []
 
     def next_end(self) -> Signal:

@@ -33,7 +33,7 @@ class Responses:
         self._plan: Plan = NO_TIMES, 0, 0.0
         self._times, self._responses, self._until = self._plan
         self._size = self._logged = self._next = 0  # of the plan; its first response not in a slice, and not made
-        self._where: dict[int, list[int]] = {}
+        self._letters = ""  # a plan that mixes responses, one letter each, because searching text is quickest
         self._dropped: set[int] = set()
         self.offered_at = -1
 
@@ -88,14 +88,10 @@ class Responses:
         times, self._responses, self._until = plan
         self._times, self._size = times, len(times)
         self._logged = self._next = bisect_right(times, past) if self._size and times[0] <= past else 0
-        if self._where or self._dropped:
-            self._where, self._dropped = {}, set()
-
-    def _indices(self, response: int) -> list[int]:
-        """Where a response stands in a plan that mixes several."""
-        if response not in self._where:
-            self._where[response] = np.equal(self._responses, response).nonzero()[0].tolist()
-        return self._where[response]
+        if type(self._responses) is np.ndarray:
+            self._letters = self._responses.astype("<u2").tobytes().decode("utf-16-le")
+        if self._dropped:
+            self._dropped = set()
 
     def _first_that_matters(self, stop: int) -> int:
         start, only = self._next, self._responses
@@ -106,39 +102,42 @@ class Responses:
                 if wait.response == only and not wait.frozen and start + wait.left <= stop:
                     stop = start + wait.left - 1
             return stop
-        wanted = [(wait.response, wait.left) for wait in self.waits if not wait.frozen]
-        for response, nth in wanted + [(response, 1) for response in (*self.watched, *self.senses.guarded)]:
-            indices = self._indices(response)
-            at = bisect_left(indices, start) + nth - 1
-            if at < len(indices) and indices[at] < stop:
-                stop = indices[at]
+        letters = self._letters
+        for wait in self.waits:
+            if not wait.frozen and (at := letters.find(wait.letter, start, stop)) >= 0:
+                if wait.left == 1:
+                    stop = at
+                elif letters.count(wait.letter, at, stop) >= wait.left:
+                    for _ in range(wait.left - 1):
+                        at = letters.find(wait.letter, at + 1)
+                    stop = at
+        for response in (*self.watched, *self.senses.guarded):
+            if (at := letters.find(chr(response), start, stop)) >= 0:
+                stop = at
         return stop
 
     def _count(self, start: int, stop: int) -> None:
         """Credit skipped responses to the ratios that are running, and to count(…) and since(…)."""
         only, box = self._responses, self.box
-        for response in {*box.tracked_responses, *(wait.response for wait in self.waits)}:
-            if isinstance(only, int):
-                count, latest = (stop - start) * (response == only), stop - 1
-            else:
-                indices = self._indices(response)
-                end = bisect_left(indices, stop)
-                count, latest = end - bisect_left(indices, start), indices[end - 1] if end else 0
-            if count:
+        for wait in self.waits:
+            if wait.left > 1 and not wait.frozen:
+                wait.left -= self._made(wait.response, start, stop)
+        for response in box.tracked_responses:
+            if count := self._made(response, start, stop):
+                latest = stop - 1 if isinstance(only, int) else self._letters.rfind(chr(response), start, stop)
                 box.counts[response] += count
                 box.latest[response] = round(self._times.item(latest) * SECOND)
-                for wait in self.waits:
-                    if wait.response == response and not wait.frozen:
-                        wait.left -= count
+
+    def _made(self, response: int, start: int, stop: int) -> int:
+        if isinstance(self._responses, int):
+            return stop - start if response == self._responses else 0
+        return self._letters.count(chr(response), start, stop)
 
     def _releases_a_press(self, response: int) -> bool:
         """A lever that goes out while it is down can still be released."""
         if response not in self.senses.presses or isinstance(self._responses, int):
             return False
-        press, release = (
-            indices[at - 1] if (at := bisect_left(indices, self._next)) else -1
-            for indices in (self._indices(self.senses.presses[response]), self._indices(response))
-        )
+        press, release = (self._letters.rfind(chr(x), 0, self._next) for x in (self.senses.presses[response], response))
         return press > release and press not in self._dropped
 
     def _offer(self, _: object) -> None:
@@ -157,8 +156,10 @@ class Responses:
             box.note(response)
         waits = self.waits
         if len(waits) > 1:
-            waits = sorted([wait for wait in waits if wait.response == response], key=_RANK)
-            for wait in waits[1:]:
-                wait.turn.set(box.env)
+            waits = [wait for wait in waits if wait.response == response]
+            if len(waits) > 1:
+                waits.sort(key=_RANK)
+                for wait in waits[1:]:
+                    wait.turn.set(box.env)
         if waits and waits[0].response == response:
             waits[0].take_turn(None)

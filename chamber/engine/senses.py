@@ -15,6 +15,7 @@ class _Levers:
     out: frozenset[int]
     impossible: frozenset[str]
     guarded: frozenset[int]
+    moves: dict[int, "_Levers"] = field(default_factory=dict)  # the arrangement once each lever has moved
     percepts: dict[tuple[int, ...], Percept] = field(default_factory=dict)
 
 
@@ -33,10 +34,15 @@ class Senses:
 
     def begin_session(self) -> None:
         self.seen[:] = [self._start]
-        self._arrange(frozenset(self._levers.values()))
+        self._now = self._arrangement(frozenset(self._levers.values()))
+        self.guarded = self._now.guarded
 
-    def move_lever(self, press: int, inserted: bool) -> None:
-        self._arrange(self._now.out - {press} if inserted else self._now.out | {press})
+    def move_lever(self, press: int) -> None:
+        moves = self._now.moves
+        if press not in moves:
+            moves[press] = self._arrangement(self._now.out ^ {press})
+        self._now = moves[press]
+        self.guarded = self._now.guarded
 
     def percept(self) -> Percept:
         """All that the animal has yet to perceive."""
@@ -47,13 +53,12 @@ class Senses:
         except KeyError:
             return percepts.setdefault(seen, self._describe(seen))
 
-    def _arrange(self, out: frozenset[int]) -> None:
+    def _arrangement(self, out: frozenset[int]) -> _Levers:
         if out not in self._arrangements:
             names = list(self._recorder.codes)
             releases = {release for release, press in self.presses.items() if press in out}
             self._arrangements[out] = _Levers(out, frozenset(names[press] for press in out), out | releases)
-        self._now = self._arrangements[out]
-        self.guarded = self._now.guarded
+        return self._arrangements[out]
 
     def _describe(self, seen: tuple[int, ...]) -> Percept:
         names, kinds = list(self._recorder.codes), self._recorder.kinds

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -45,6 +45,9 @@ def run_subject(
     return subject.box.recorder.finish()
 
 
+_bounds = lru_cache(16)(Bounds)  # what it works out serves every subject of a group
+
+
 class Subject:
     """An animal in a box, with the procedure compiled for it."""
 
@@ -65,7 +68,7 @@ class Subject:
         label = f"subject {index + 1}" + (f" of group {own.name}" if own.name else "")
         animal = make_animal(model, setting, np.random.default_rng(animal_seed))
         self.box = Box(animal, setting.responses, procedure.levers, label, own.experiment.place)
-        self._streams, self._bounds = Streams(procedure_seed), Bounds(own, procedure.responses)
+        self._streams, self._bounds = Streams(procedure_seed), _bounds(own, procedure.responses)
         self._values = Evaluator(self.box, self._streams, own, swaps)
         self.compiler = compiler(self.box, self._values, self._streams, self._bounds, master)
         self._treatments = TreatmentCompiler(self.compiler)

@@ -120,6 +120,8 @@ class TreatmentCompiler:
         over = Turn(box, Step.AT_ONCE.priority())
         deadlines = [self.cycles.timer(deadline, context, Step.LIMITS).arm for deadline in node.deadlines]
         body, lanes = self._repeatable(node.body, context, (*untils, (stopping, over)))
+        if lanes and not any(until.names - {None} for until, _ in (*untils, (stopping, over))):
+            lanes.counted = False
         counted = self.cycles.bounds.passes(node) if node.caps and not node.deadlines else float("inf")
 
         def repeat() -> Body:
@@ -147,7 +149,8 @@ class TreatmentCompiler:
             while True:
                 yield from body()
                 spin.passed()
-                lanes.lane_ended()
+                if lanes.counted:
+                    lanes.lane_ended()
 
         def start(body: _Run, spin: Spin) -> Process:
             return Process(box.env, repeat(body, spin))

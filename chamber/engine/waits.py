@@ -117,7 +117,7 @@ class ResponseWait(Wait):
         count: Callable[[], int],
     ) -> None:
         super().__init__(box, gates)
-        self.rank, self.response, self.left = rank, response, 0
+        self.rank, self.response, self.letter, self.left = rank, response, chr(response), 0
         self.turn = Alarm(self.take_turn, Step.RESPONSE.priority(rank))
         self._lane, self._count, self._pays = lane, count, pays
         self._waits = box.responses.waits

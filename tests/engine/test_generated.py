@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 import chamber
+from chamber.engine.conditions import Conditions
 from chamber.engine.responses import Responses
 from chamber.notation import parse
 from tests.engine.generated import procedures, scripts
@@ -33,9 +34,11 @@ def outcome(text, **options):
 
 def assert_skipping_changes_nothing(text, **options):
     skipping = outcome(text, **options)
+    everything = property(lambda self: range(99), lambda self, _: None)
     with (
         mock.patch.object(Responses, "_first_that_matters", lambda self, stop: self._next),
-        mock.patch.object(Responses, "watched", property(lambda self: range(99), lambda self, _: None), create=True),
+        mock.patch.object(Responses, "watched", everything, create=True),
+        mock.patch.object(Conditions, "sensitive", everything, create=True),
     ):
         one_at_a_time = outcome(text, **options)
     if isinstance(skipping, str):
