@@ -31,7 +31,9 @@ def blame(error: BaseException, home: str = "") -> ChamberError:
     """An exception as a mistake at the last line that it passed in the model's file, or else outside the libraries."""
     if isinstance(error, ChamberError):
         return error
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != "<string>"]
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if frame.line
+    ]  # not generated or compiled code
     own = [frame for frame in frames if frame.filename == home or not frame.filename.startswith(_LIBRARIES)]
     place = line_of(own[-1].filename, own[-1].lineno or 1) if own else None
     remedy = "mend this line of the model" if place else "docs/models/your-own.md says what a model must provide"
