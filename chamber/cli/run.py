@@ -1,5 +1,6 @@
 """chamber run"""
 
+import gc
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,7 @@ def command(procedure: str, settings: dict[str, str], responses: Path | None, ou
         check_target(out, SUFFIXES)
         if out.resolve() in (Path(procedure).resolve(), responses and responses.resolve()):
             raise mistake(f"{out}: the log would overwrite an input of this run", "choose another name for --out")
+    gc.freeze()  # so that the collection after each part need not look through the libraries
     with progress_bar("subjects") as progress:
         text = procedure_text(procedure)
         run = prepare(text, name=procedure, set=settings, responses=responses, progress=progress, **options.given(rest))
@@ -48,5 +50,6 @@ def command(procedure: str, settings: dict[str, str], responses: Path | None, ou
             else:
                 for part in parts:
                     summary.add(part)
+    gc.unfreeze()
     click.echo(summary)
     click.echo(f"\nSaved to {out}" if out else "\nNot saved; add --out log.parquet or --out log.csv to keep the log.")

@@ -37,7 +37,7 @@ def write_parts(path: Path, parts: Iterable[pd.DataFrame], recipe: dict[str, Any
         # A CSV file begins with its number of rows, so the parts wait in compact form until that is known.
         with TemporaryFile(dir=scratch.parent) as spool:
             _write_parquet(spool, tables, recipe)
-            with pyarrow.parquet.ParquetFile(spool) as saved:
+            with pyarrow.parquet.ParquetFile(spool, pre_buffer=False) as saved:
                 _write_csv(scratch, _tables(saved), saved.schema_arrow.metadata[_KEY].decode())
 
 
@@ -56,7 +56,7 @@ def read_parts(path: Path) -> tuple[Iterator[pd.DataFrame], dict[str, Any]]:
 
 def _read_parquet(path: Path) -> Iterator[pd.DataFrame]:
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
             yield from (conform(table.to_pandas()) for table in _tables(file))
     except (OSError, ValueError) as error:
         raise mistake(f"{path}: its events are damaged: {error}", "find a whole copy") from None

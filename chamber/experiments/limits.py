@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,12 +41,19 @@ def _remedy(advice: str, what: str) -> str:
     return f"{advice}, or raise the limit with --max-{what} (max_{what} in Python)"
 
 
-def too_many_events(estimate: float, most: int, who: str = "this run") -> ChamberError:
-    rounded = float(f"{estimate:.2g}") if estimate > 1.1 * most else estimate
-    return mistake(
-        f"{who} would log about {rounded:,.0f} events, and the limit is {most:,}",
-        _remedy("use lower rates, or fewer cycles, sessions or subjects", "events"),
-    )
+def check_certain_events(least: float, most: int) -> None:
+    """Refuse, before it begins, a run whose counts alone are too large."""
+    if least > most:
+        raise _too_many_events(f"this run would log at least {least:,.0f}", most)
+
+
+def _about(estimate: float, most: float) -> str:
+    return f"about {float(f'{estimate:.2g}') if estimate > 1.1 * most else estimate:,.0f}"
+
+
+def _too_many_events(claim: str, most: float) -> ChamberError:
+    remedy = _remedy("use lower rates, or fewer cycles, sessions or subjects", "events")
+    return mistake(f"{claim} events, and the limit is {most:,.0f}", remedy)
 
 
 @dataclass(frozen=True)
@@ -59,10 +66,11 @@ class Allowance:
 
     def check(self, events: float) -> None:
         if events > self.alone:
-            raise too_many_events(events, int(self.alone), f"one animal, which may use 1/{ANIMAL_SHARE} of the events,")
+            who = f"one animal, which may have 1/{ANIMAL_SHARE} of a study's events,"
+            raise _too_many_events(f"{who} would log {_about(events, self.alone)}", self.alone)
         # One animal may be well above the mean; the Budget watches the total.
         if events * max(self.among / 2, 1) > self.most:
-            raise too_many_events(events * self.among, self.most)
+            raise _too_many_events(f"this run would log {_about(events * self.among, self.most)}", self.most)
 
 
 class Budget:
@@ -84,7 +92,7 @@ class Budget:
         # A few kinds say little about the rest.
         estimate = self._projected + self._unseen * self._leanest * (len(self._events) >= 5)
         if estimate > self._most:
-            raise too_many_events(estimate, self._most)
+            raise _too_many_events(f"this run would log {_about(estimate, self._most)}", self._most)
 
     def _projection(self, kind: Hashable) -> float:
         return self._events[kind] * max(self._planned[kind] / (self._subjects[kind] + 1), 1)
@@ -125,6 +133,6 @@ def certain_work(procedure: tree.Procedure, group: tree.Group) -> tuple[float, f
     return cycles, certain(group, lambda node: isinstance(node, tree.Session), bounds)
 
 
-def certain_events(procedure: tree.Procedure, groups: Iterable[tree.Group]) -> float:
+def certain_events(procedure: tree.Procedure) -> float:
     """The fewest events of one animal from each group: every cycle and session has a first row and a last."""
-    return 2 * sum(sum(certain_work(procedure, group)) for group in groups)
+    return 2 * sum(sum(certain_work(procedure, group)) for group in procedure.groups)

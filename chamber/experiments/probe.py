@@ -60,24 +60,25 @@ def probe(
     each = subjects * len(read.groups)
     limits.check_count(each * len(drivers), "subjects", max_subjects)
     budget = limits.Budget(max_events, {(name, rate): each for name, rate, _ in drivers})
-    if (least := subjects * len(drivers) * limits.certain_events(read, read.groups)) > max_events:
-        raise limits.too_many_events(least, max_events)
+    limits.check_certain_events(subjects * len(drivers) * limits.certain_events(read), max_events)
     warn(*read.warnings)
-    groups, allowance = range(len(read.groups)), limits.Allowance(max_events, each)
+    # Three responders or more share each rate.
+    groups, allowance = range(len(read.groups)), limits.Allowance(max_events, 3 * each)
     tasks = [
         (name, rate, Batch(Design(marked, model, seed), groups, range(index, index + 1), allowance, PART), subjects)
         for index in range(subjects)
-        for name, rate, model in drivers
+        for name, rate, model in sorted(drivers, key=lambda driver: -driver[1])  # a runaway is met first
     ]
-    tables, reached = [], []
+    tables: dict[tuple[str, float], list[pd.DataFrame]] = {(name, rate): [] for name, rate, _ in drivers}
+    reached = []
     with closing(workers.map(_drive, tasks)) as finished:
         for done, ((name, rate, *_), (table, marks)) in enumerate(finished, 1):
             budget.spend((name, rate), int(table.pop("events").sum()), len(groups))
-            tables.append(table)
+            tables[name, rate].append(table)
             reached += [(name, group, points[mark]) for group, mark in marks]
             if progress:
                 progress(done, len(tasks))
-    sessions = pd.concat(tables, ignore_index=True)
+    sessions = pd.concat([table for own in tables.values() for table in own], ignore_index=True)
     feedback = _feedback(sessions)
     return Probe(read.name, seed, feedback, sessions, findings(read, sessions, feedback, points.values(), reached))
 

@@ -1,5 +1,6 @@
 """A virtual experiment, from procedure to log."""
 
+import gc
 import operator
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
@@ -22,7 +23,7 @@ from chamber.models.parameters import Model
 from chamber.notation import parse, procedure_text
 
 Progress = Callable[[int, int], None]
-PART = 250_000  # events; fewer cost time, and more cost memory
+PART = 200_000  # events; fewer cost time, and more cost memory
 
 
 class Options(TypedDict, total=False):
@@ -86,6 +87,7 @@ class Run:
                 if (events := events + len(subject[2].times)) >= size:
                     yield event_table(held)
                     held, events = [], 0
+                    gc.collect()  # a finished subject is a few objects that refer to each other and hold large arrays
         if held:
             yield event_table(held)
 
@@ -130,8 +132,7 @@ def prepare(
     limits.check_count(subjects * len(procedure.groups), "subjects", max_subjects)
     animal = choose_model(model, params) if responses is None else replay(responses, procedure)
     design = Design(procedure, animal, seed, settings, spreads(animal, spread))
-    # A script may stall a long session at once, which is no runaway.
-    if responses is None and (least := subjects * limits.certain_events(procedure, procedure.groups)) > max_events:
-        raise limits.too_many_events(least, max_events)
+    if responses is None:  # a script may stall a long session at once, which is no runaway
+        limits.check_certain_events(subjects * limits.certain_events(procedure), max_events)
     warn(*procedure.warnings)
     return Run(design, subjects, workers, max_events, progress)

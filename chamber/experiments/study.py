@@ -94,8 +94,7 @@ class Study:
         """Each task with its cell and its key in the journal. How work is divided does not depend on the workers."""
         tasks, least = {}, 0.0
         for cell in cells:
-            design, measures = cell.design, cell.measures
-            cycles = 0.0
+            design, measures, cycles = cell.design, cell.measures, 0.0
             for group in cell.groups:
                 certain, sessions = limits.certain_work(design.procedure, design.procedure.groups[group])
                 share = min(max(measures.first) / max(sessions, 1), 1) if measures.first else 1
@@ -108,8 +107,7 @@ class Study:
                 indices = range(start, min(start + size, cell.subjects))
                 task = Task(Batch(design, cell.groups, indices, allowance), measures)
                 tasks[task] = cell, journal.key(what, indices)
-        if least > self.max_events:
-            raise limits.too_many_events(least, self.max_events)
+        limits.check_certain_events(least, self.max_events)
         return tasks
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from chamber.data.table import NO_GROUP
 from chamber.engine import Record
-from chamber.engine.box import Box, OpenPrime
+from chamber.engine.box import Box
 from chamber.engine.record import ROW
 from chamber.engine.subject import Subject
 from chamber.errors import Place
@@ -77,7 +77,7 @@ class Batch:
             waiting, handed = (_take(box), handed + held) if held >= self.piece else (None, handed)
             if self.enough and self.enough(box.recorder.phases):
                 break
-        yield Piece(group, index, waiting or (_take(box) if handed else box.recorder.finish()))
+        yield Piece(group, index, waiting or _take(box))
 
 
 class _Pace:
@@ -104,9 +104,10 @@ def _take(box: Box) -> Record:
     recorder = box.recorder
     earlier = len(recorder.phases) - recorder.cycles.count(0)
     record = recorder.finish()
-    del recorder.slices[1:], recorder.responses[1:], recorder.values[:], recorder.owners[:], recorder.cycles[:]
+    del recorder.slices[1:], recorder.responses[1:], recorder.mixed[:]
+    del recorder.values[:], recorder.owners[:], recorder.cycles[:]
     box.made = box.time_ended = recorder.timeouts = 0
-    box.open_prime = OpenPrime(0)
+    box.implied_prime = [0, 0]
     session = record.session + earlier
     return replace(record, session=session, phase=np.array(recorder.phases)[session - 1], kinds=list(record.kinds))
 

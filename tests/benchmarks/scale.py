@@ -36,7 +36,9 @@ def workers(folder):
     grid = ["--set", "fi=10:10:60s", "--model", "prddm,tddm", "--subjects", 100, "--measure", "peak_time", "--seed", 1]
     one, two = (cost(folder, "sweep", "peak", *grid, "--jobs", jobs, "--out", f"{jobs}.csv") for jobs in (1, 2))
     assert Path(folder, "1.csv").read_bytes() == Path(folder, "2.csv").read_bytes()
-    print(f"one worker {one[0]:.1f} s ({one[1]:.1f} s CPU), two {two[0]:.1f} s: x{one[0] / two[0]:.2f}")
+    print(
+        f"one worker {one[0]:.1f} s ({one[1]:.1f} s CPU), two {two[0]:.1f} s ({two[1]:.1f} s): x{one[0] / two[0]:.2f}"
+    )
 
 
 def events(folder, procedure="fixed-interval", count=1000):

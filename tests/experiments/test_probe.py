@@ -114,4 +114,6 @@ def test_the_command_prints_saves_and_draws(tmp_path):
     assert "steady 60 60 15 60 4" in " ".join(output.split())
     assert pd.read_csv(table)["responder"].tolist() == ["silent", "steady", "poisson", "bursty"]
     assert "Reinforcers per minute" in plot.read_text()
+    long = write(tmp_path, "C = /30 s ↓▲▼/\nS = 20 h C\nP = 5000 S")
+    assert "about 3,400,000,000 events" in invoke("probe", long, status=2)
     assert "a rate cannot be 1e9" in invoke("probe", "drl", "--rates", "1e9", status=2)

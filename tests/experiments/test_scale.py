@@ -58,7 +58,7 @@ def test_a_summary_in_parts_is_the_summary(monkeypatch, kept):
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
-        ("C = /1 s/\nS = 10000 C\nP = 50000 S", [], "about 1,000,000,000 events, and the limit is 200,000,000"),
+        ("C = /1 s/\nS = 10000 C\nP = 50000 S", [], "at least 1,000,100,000 events, and the limit is 200,000,000"),
         ("C = /0.01 s/\nS = 5 h C\nP = 100 S", [], "--max-events"),
         ("C = /5 m/\nS = C\nP = 1000 S", ["--param", "rate=1000"], "about 300,000,000 events"),
         ("C = /5 m/\nS = C", ["--param", "rate=1000", "--subjects", 1000], "--max-events"),
