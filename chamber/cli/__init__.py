@@ -10,6 +10,7 @@ from chamber.errors import ChamberError, ChamberWarning
 
 _COMMANDS = {
     "run": "run",
+    "play": "play",
     "check": "check",
     "check-model": "check_model",
     "explain": "explain",

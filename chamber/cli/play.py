@@ -1,0 +1,57 @@
+"""chamber play"""
+
+import os
+import signal
+import threading
+import webbrowser
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from chamber.cli import options
+
+if TYPE_CHECKING:
+    from chamber.models.parameters import Model
+
+
+@click.command("play")
+@click.argument("file", required=False)
+@click.option("--model", "models", metavar="MODEL", multiple=True, help="Also offer your own, as file.py:Class.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="0 for any.  [default: 8047 if it is free]")
+@click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
+@click.option("--max-seconds", type=click.FloatRange(0.1, 86400), metavar="N", help="Change the limit on a run's time.")
+@options.max_events
+def command(file: str | None, models: tuple[str, ...], port: int | None, no_open: bool, **limits: Any) -> None:
+    """Edit a procedure in a browser, and watch the animal change.
+
+    FILE is a .brown file, or the name of a bundled one. It is written only when you press Save.
+    """
+    from chamber.views.playground.document import Document
+    from chamber.views.playground.routes import Routes
+    from chamber.views.playground.server import listen
+
+    if limits["max_events"] is not None and limits["max_events"] < 1:
+        raise click.BadParameter("give a whole number of 1 or more", param_hint="--max-events")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, in every worker
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    routes = Routes(Document(file), dict(map(_named, models)), **options.given(limits))
+    with suppress(KeyboardInterrupt), closing(routes), listen(routes, port) as server:
+        click.echo(server.address)
+        click.echo("The playground is at this address until you press Ctrl+C.", err=True)
+        threading.Thread(target=routes.warm_up, daemon=True).start()
+        if not no_open:  # some browsers hold the caller until they are closed
+            threading.Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
+        server.serve_forever()
+
+
+def _named(name: str) -> tuple[str, "Model"]:
+    """A model, under a name that means the same from any folder."""
+    from chamber.models import MODELS, find_model
+
+    model = find_model(name)
+    if name.lower() in MODELS:
+        return name.lower(), model
+    in_file = os.path.isfile(name) or os.path.isfile(name.rpartition(":")[0])  # noqa: PTH113
+    return str(Path(name).absolute()) if in_file else name, model

@@ -1,0 +1,65 @@
+"""What the playground was opened on: the only file of the user's that it reads or writes."""
+
+import hashlib
+import os
+import shutil
+import threading
+from pathlib import Path
+
+from chamber.data.output import atomic
+from chamber.errors import mistake, read_text
+from chamber.notation import limits, procedure_text
+from chamber.views.playground.requests import Json, stem
+
+FIRST_EXAMPLE = "peak"
+
+
+class Document:
+    """A file, which can be saved, or a bundled procedure, which cannot."""
+
+    def __init__(self, given: str | None) -> None:
+        self._given, self._saving = given, threading.Lock()
+        self.path: Path | None = None
+        if given is not None:
+            procedure_text(given)  # refuses what cannot be read
+            self.path = next(
+                (Path(name).absolute() for name in (given, f"{given}.brown") if Path(name).is_file()), None
+            )
+
+    def open(self) -> Json:
+        """`key` is what the browser keeps typed text under."""
+        if self.path is None:
+            return {"key": self._given or "", "example": (self._given or FIRST_EXAMPLE).removesuffix(".brown")}
+        text = read_text(self.path, limits.FILE_BYTES)
+        file = {"name": self.path.name, "stem": stem(self.path.stem), "text": text, "version": _version(text)}
+        return {"key": str(self.path), "file": file}
+
+    def save(self, text: str, version: str) -> Json:
+        """Replace the file, if it is still the `version` that the text was begun from. Its line ends are kept."""
+        if self.path is None:
+            raise mistake("the playground was not opened on a file", "download the procedure instead")
+        with self._saving:
+            if "\r\n" in self._unchanged(self.path, version):
+                text = text.replace("\n", "\r\n")
+            if len(content := text.encode()) > limits.FILE_BYTES:
+                raise mistake(f"the text is over the limit of {limits.FILE_BYTES:,} bytes", "shorten it")
+            if not os.access(self.path, os.W_OK):  # replacing a file asks only its folder
+                raise mistake(f"{self.path.name} is read-only", "download the procedure instead")
+            with atomic(self.path) as scratch:
+                scratch.write_bytes(content)
+                shutil.copymode(self.path, scratch)
+                self._unchanged(self.path, version)
+        return {"version": _version(text)}
+
+    @staticmethod
+    def _unchanged(path: Path, version: str) -> str:
+        if _version(text := read_text(path, limits.FILE_BYTES)) != version:
+            remedy = (
+                f"download your text to keep it, then choose {path.name} under “Start from” to see the file as it is"
+            )
+            raise mistake(f"{path.name} was changed elsewhere after you opened it, so it was not saved", remedy)
+        return text
+
+
+def _version(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
