@@ -16,11 +16,16 @@ def command(what: str | None) -> None:
 
     console = Console(markup=False, highlight=False, width=None if Console().is_terminal else 160)
     if what is None:
-        console.print("Models (`chamber list MODEL` shows one's parameters)", style="bold")
+        console.print(
+            "Models (`chamber list MODEL` explains the parameters, with their units and ranges)", style="bold"
+        )
         table = Table(box=None, show_header=False)
         table.add_column(no_wrap=True)
         for name in MODELS:
-            table.add_row(name, find_model(name).about)
+            model = find_model(name)
+            values = (f"{key}={one.cells(model.values()[key])[0]}" for key, one in model.parameters().items())
+            table.add_row(name, model.about)
+            table.add_row("", "  ".join(values), style="dim")
         console.print(Padding(table, (0, 0, 1, 1), expand=False))
     for name in MODELS if what == "models" else [] if what in (None, "procedures") else [str(what)]:
         model = find_model(name)

@@ -5,11 +5,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-import simpy
-
 from chamber.data.table import Kind
 from chamber.engine.conditions import Conditions
-from chamber.engine.process import Alarm, Step
+from chamber.engine.process import Alarm, Environment, Step
 from chamber.engine.record import Recorder
 from chamber.engine.responses import Responses
 from chamber.engine.senses import Senses
@@ -41,22 +39,13 @@ class Lane:
     taken: dict[str, int] = field(default_factory=dict)  # how many of a yoked master's events it has passed
 
 
-@dataclass(eq=False, slots=True)
-class OpenPrime:
-    """A prime that the notation implies."""
-
-    row: int  # where it stands in the log
-    waits: int = 0  # that could still collect it
-    collected: bool = False
-
-
 class Box:
     def __init__(
         self, animal: Animal, responses: tuple[str, ...], levers: Mapping[str, str], label: str, start: Place
     ) -> None:
         self.recorder = recorder = Recorder(responses)
         self.rows = recorder.rows
-        self.env, self.now = simpy.Environment(), 0
+        self.env, self.now = Environment(), 0
         self.label, self.place = label, start  # for messages: who, and which session's definition
         self.lanes = [Lane(0)]
         self.on: dict[Device, None] = {}  # oldest first
@@ -76,7 +65,7 @@ class Box:
         self._start, self._end = recorder.code("session_start"), recorder.code("session_end")
         self._cycle_start = recorder.code("cycle_start")
         self.prime, self.prime_off = recorder.code("prime", Kind.PRIME), recorder.code("prime_off", Kind.PRIME)
-        self.open_prime = OpenPrime(0)
+        self.implied_prime = [0, 0]  # the latest: its row, and how many waits could still collect it
 
     def device(self, name: str, *, is_stimulus: bool) -> Device:
         if name not in self._devices:
@@ -101,11 +90,17 @@ class Box:
         if event in self.tracked:
             self.note(event)
 
-    def log_earlier(self, event: int, cycle: int, row: int) -> None:
-        """Log an event of this instant ahead of those logged since `row`."""
-        self.rows[row:row] = (self.now, event, cycle, self.made)
-        if event in self.tracked:
-            self.note(event)
+    def imply_prime(self, cycle: int) -> list[int]:
+        """Log a prime where the time that has just ended did, unless another branch has already."""
+        row = self.time_ended
+        if self.implied_prime[0] == row:
+            self.implied_prime[1] += 1
+            return self.implied_prime
+        self.rows[row:row] = (self.now, self.prime, cycle, self.made)
+        if self.prime in self.tracked:
+            self.note(self.prime)
+        self.implied_prime = [row, 1]
+        return self.implied_prime
 
     def note(self, event: int) -> None:
         self.counts[event] += 1
@@ -157,7 +152,7 @@ class Box:
 
     def begin_session(self, phase: int, place: Place) -> None:
         recorder = self.recorder
-        self.env, self.now, self.steps, self.place = simpy.Environment(), 0, 0, place
+        self.env, self.now, self.steps, self.place = Environment(), 0, 0, place
         self._outside = len(recorder.cycles)
         recorder.cycles.append(0)
         recorder.phases.append(phase)

@@ -15,7 +15,6 @@ from chamber.engine.draws import Streams
 from chamber.engine.evaluate import Evaluator
 from chamber.engine.order import Part, ordered
 from chamber.engine.process import Body, Process, Running, Step
-from chamber.errors import Place
 from chamber.notation import tree
 from chamber.notation.bounds import Bounds
 from chamber.notation.expressions import Constant, Expression
@@ -134,8 +133,8 @@ class CycleCompiler:
         box, lane, passes = self.box, context.lane, context.passes
         match node:
             case tree.Stimulus(on=on):
-                device = box.device(self.values.counterbalanced(node.name), is_stimulus=True)
-                return box.switcher(device, on, lane, passes)
+                name = self.values.counterbalanced(f"{node.name}_on").removesuffix("_on")
+                return box.switcher(box.device(name, is_stimulus=True), on, lane, passes)
             case tree.Reinforcer():
                 return self._reinforcer(node, context)
             case tree.Mark():

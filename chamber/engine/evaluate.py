@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice
 
 from chamber.engine import draws
@@ -43,26 +42,21 @@ class Cell:
 _Held = list[tuple[Cell, Value]]
 
 
-def counterbalanced(name: str, swaps: Mapping[str, str]) -> str:
-    """What a stimulus or response, or an event of one, is for one subject."""
-    stem, _, ending = name.rpartition("_")
-    if ending in ("on", "off") and stem in swaps:
-        return f"{swaps[stem]}_{ending}"
-    return swaps.get(name, name)
-
-
 class Evaluator:
     def __init__(self, box: Box, streams: draws.Streams, group: tree.Group, swaps: Mapping[str, str]) -> None:
-        self._box, self._streams = box, streams
-        self.counterbalanced = partial(counterbalanced, swaps=swaps)
+        self._box, self._streams, self._swaps = box, streams, swaps
         self.between_sessions = False
         self.variables = {variable.name: Cell() for variable in group.variables}
         self._starts = [(variable, self.value(variable.start)) for variable in group.variables]
 
-    def reset_variables(self, *, kept_too: bool = False) -> None:
+    def counterbalanced(self, event: str) -> str:
+        """What an event of a stimulus or response is for this subject."""
+        return self._swaps.get(event, event)
+
+    def reset_variables(self, rebound: Mapping[str, Value], *, kept_too: bool = False) -> None:
         for variable, start in self._starts:
             if kept_too or not variable.keep:
-                self.variables[variable.name].value = start()
+                self.variables[variable.name].value = rebound.get(variable.name, start)()
                 self.variables[variable.name].history.clear()
 
     def value(self, expression: Expression, held: _Held | None = None) -> Value:

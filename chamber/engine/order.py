@@ -46,8 +46,9 @@ def _repeated(part: Part[Item], count: Callable[[], int], box: Box) -> Part[Item
 
 def _drawn(node: tree.Weighted, parts: list[Part[Item]], stream: Stream) -> Part[Item]:
     edges = list(accumulate(node.weights))[:-1]
-    counted = [tree.has_wait(entry) for entry in node.entries]
-    if all(counted) or not any(weight and counts for weight, counts in zip(node.weights, counted, strict=True)):
+    set_up = tree.set_up_entries(node)
+    counted = [entry not in set_up for entry in node.entries]
+    if not set_up:
         return lambda: parts[bisect_right(edges, stream.uniform())]()
 
     def until_counted() -> Generator[Item, Any, None]:

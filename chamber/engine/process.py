@@ -29,6 +29,12 @@ class Step(IntEnum):
         return EventPriority(self * _RANKS + rank + 1)
 
 
+class Environment(simpy.Environment):
+    def skip_to(self, time: int) -> None:
+        """Move on to a time before the next event, as a timeout would, without passing through the queue."""
+        self._now = time
+
+
 class Signal(simpy.Event):
     """An event that is made once for a node of the procedure and used again on every pass."""
 

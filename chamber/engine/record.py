@@ -1,5 +1,6 @@
 """What happened to one subject, kept cheaply while it happens and merged into one ordered list afterwards."""
 
+import struct
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from chamber.data.table import Kind
 from chamber.models.protocol import NO_TIMES, Times
 from chamber.notation.tokens import SECOND
 
+LETTERS = "utf-16-le"  # turns an array of responses into text, a letter each
 ROW = 4  # numbers in a row of Recorder.rows
 
 
@@ -50,7 +52,8 @@ class Recorder:
         self.rows: list[int] = []  # time, event, cycle, and the number of responses made before it
         self.values: list[float] = []
         self.slices: list[Times] = [NO_TIMES]
-        self.responses: list[int | NDArray[np.int16]] = [0]  # for each slice, as its plan gave them
+        self.responses = [0]  # of each slice, or -1 if they differ
+        self.mixed: list[str] = []  # of the slices in which they differ, one letter each
         self.owners: list[int] = []  # from which response on, which cycle responses are logged under
         self.cycles: list[int] = []  # the type of each cycle; type 0 opens a session, and holds what is in no cycle
         self.types: list[tuple[str, int]] = [("", 0)]  # name and lane
@@ -67,7 +70,7 @@ class Recorder:
         return self.codes[name]
 
     def finish(self) -> Record:
-        ticks, codes, cycles, made = np.fromiter(self.rows, np.int64, len(self.rows)).reshape(-1, ROW).T
+        ticks, codes, cycles, made = _array(self.rows).reshape(-1, ROW).T
         rows = made + np.arange(len(made))
         responded = np.concatenate(self.slices)
         is_response = np.ones(len(rows) + len(responded), bool)
@@ -88,12 +91,11 @@ class Recorder:
         )
 
     def _response_codes(self, used: NDArray[np.bool_]) -> NDArray[np.int16]:
-        mixed = [responses for responses in self.responses if not isinstance(responses, int)]
-        each = np.array([responses if isinstance(responses, int) else -1 for responses in self.responses], np.int16)
+        each = _array(self.responses).astype(np.int16)
         used[each[1:][each[1:] >= 0]] = True
-        codes = each.repeat(list(map(len, self.slices)))
-        if mixed:
-            codes[codes < 0] = joined = np.concatenate(mixed)
+        codes = each.repeat(_array([*map(len, self.slices)]))
+        if self.mixed:
+            codes[codes < 0] = joined = np.frombuffer("".join(self.mixed).encode(LETTERS), "<u2")
             used[joined] = True
         return codes
 
@@ -101,7 +103,7 @@ class Recorder:
         self, cycles: NDArray[np.int64], made: NDArray[np.int64]
     ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The length and the cycle of each stretch. Every row is followed by a run, perhaps empty, of responses."""
-        since, owners = np.array(self.owners).reshape(-1, 2).T
+        since, owners = _array(self.owners).reshape(-1, 2).T
         owner = owners[since.searchsorted(made, "right") - 1]
         lengths = np.column_stack([np.ones_like(made), np.diff(made, append=made[-1])]).ravel()
         labels = np.column_stack([cycles, owner]).ravel()[lengths > 0]
@@ -111,9 +113,14 @@ class Recorder:
     def _labels(
         self, stretches: NDArray[np.intp]
     ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], NDArray[np.intp], list[str]]:
-        types = np.array(self.cycles)
+        types = _array(self.cycles)
         session = (types == 0).cumsum()[stretches]
         number = stretches - np.flatnonzero(types == 0)[session - 1]
         names, lanes = zip(*self.types, strict=True)
         types = types[stretches]
         return np.array(self.phases)[session - 1], session, number, types, np.array(lanes)[types], list(names)
+
+
+def _array(numbers: list[int]) -> NDArray[np.int64]:
+    """As `np.array`, in under half the time."""
+    return np.frombuffer(struct.pack(f"{len(numbers)}q", *numbers), np.int64)

@@ -5,10 +5,8 @@ from collections.abc import Collection
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import NDArray
-
 from chamber.engine.process import Alarm, Step
+from chamber.engine.record import LETTERS
 from chamber.models.protocol import NO_TIMES, Animal, Plan
 from chamber.notation.tokens import SECOND
 
@@ -29,73 +27,87 @@ class Responses:
         self.begin_session()
 
     def begin_session(self) -> None:
-        self._responses: int | NDArray[np.int16]
         self._plan: Plan = NO_TIMES, 0, 0.0
-        self._times, self._responses, self._until = self._plan
+        self._times, self._until = NO_TIMES, 0.0
+        self._only = 0  # the plan's one response, or -1 if it mixes them
         self._size = self._logged = self._next = 0  # of the plan; its first response not in a slice, and not made
         self._letters = ""  # a plan that mixes responses, one letter each, because searching text is quickest
         self._dropped: set[int] = set()
         self.offered_at = -1
 
-    def advance(self, due: int) -> None:
-        """Move the clock to `due`, or to an earlier response that must be offered, making the others on the way."""
-        box = self.box
-        if self.senses.seen:
+    def advance(self, due: int) -> bool:
+        """Move the clock to `due`, skipping responses; or stop at an earlier one that matters, offer it and say so."""
+        box, senses = self.box, self.senses
+        if senses.seen:
             now = box.now / SECOND
-            if self._next < self._size and self._times[self._next] < now + _HALF_TICK:
-                self._alarm.set(box.env)  # the instant is not over
-                return
-            percept = self.senses.percept()
+            if self._next < self._size and self._times.item(self._next) < now + _HALF_TICK:
+                self._offer(None)  # the instant is not over
+                return True
+            percept = senses.percept()
             self.animal.perceive(now, percept)
             if (plan := self.animal.plan(now)) is not self._plan:
                 self._follow(plan, -1.0 if percept.session_start else now + _HALF_TICK)
         end = due / SECOND
         while True:
             if (start := self._next) < self._size:
-                stop = bisect_left(self._times, end - _HALF_TICK, start)
+                stop = (
+                    self._first_that_matters(self._size) if self.waits or self.watched or senses.guarded else self._size
+                )
+                time = self._times.item(stop - 1 if stop == self._size else stop)
+                if time >= end - _HALF_TICK:
+                    stop = bisect_left(self._times, end - _HALF_TICK, start, stop)
+                    time = self._times.item(stop)
                 if stop > start:
-                    if self.waits or self.watched or self.senses.guarded:
-                        stop = self._first_that_matters(stop)
-                    if stop > start and (self.waits or box.tracked_responses):
+                    if self.waits or box.tracked_responses:
                         self._count(start, stop)
                     self._next = stop
                     box.made += stop - start
                 if stop < self._size:
-                    if (time := self._times.item(stop)) < end + _HALF_TICK:
+                    if time < end + _HALF_TICK:
                         if (tick := round(time * SECOND)) < due:
-                            due = tick if tick > box.now else box.now
-                        self._alarm.set(box.env, due - box.now)
+                            if tick > box.now:
+                                box.now = tick
+                                box.env.skip_to(tick)
+                            self._offer(None)
+                            return True
+                        self._alarm.set(box.env, due - box.now)  # after the timers of that instant
                     break
             if (until := self._until) >= end:
                 break
             box.spend(1 + self._size // 5)
             self._follow(self.animal.plan(until), until)
         box.now = due
+        return False
 
     def flush(self) -> None:
         """Hand the responses made so far to the recorder."""
         start, stop = self._logged, self._next
         if stop > start:
-            self.recorder.slices.append(self._times[start:stop])
-            responses = self._responses
-            self.recorder.responses.append(responses if isinstance(responses, int) else responses[start:stop])
+            recorder = self.recorder
+            recorder.slices.append(self._times[start:stop])
+            recorder.responses.append(self._only)
+            if self._only < 0:
+                recorder.mixed.append(self._letters[start:stop])
             self._logged = stop
 
     def _follow(self, plan: Plan, past: float) -> None:
         if self._next > self._logged:
             self.flush()
         self._plan = plan
-        times, self._responses, self._until = plan
-        self._times, self._size = times, len(times)
-        self._logged = self._next = bisect_right(times, past) if self._size and times[0] <= past else 0
-        if type(self._responses) is np.ndarray:
-            self._letters = self._responses.astype("<u2").tobytes().decode("utf-16-le")
+        times, responses, self._until = plan
+        self._times = times
+        self._size = size = len(times)
+        self._logged = self._next = bisect_right(times, past) if size and times.item(0) <= past else 0
+        if isinstance(responses, int):
+            self._only = responses
+        else:
+            self._only, self._letters = -1, responses.astype("<u2").tobytes().decode(LETTERS)
         if self._dropped:
             self._dropped = set()
 
     def _first_that_matters(self, stop: int) -> int:
-        start, only = self._next, self._responses
-        if isinstance(only, int):
+        start, only = self._next, self._only
+        if only >= 0:
             if only in self.watched or only in self.senses.guarded:
                 return start
             for wait in self.waits:
@@ -118,32 +130,32 @@ class Responses:
 
     def _count(self, start: int, stop: int) -> None:
         """Credit skipped responses to the ratios that are running, and to count(…) and since(…)."""
-        only, box = self._responses, self.box
+        box = self.box
         for wait in self.waits:
             if wait.left > 1 and not wait.frozen:
                 wait.left -= self._made(wait.response, start, stop)
         for response in box.tracked_responses:
             if count := self._made(response, start, stop):
-                latest = stop - 1 if isinstance(only, int) else self._letters.rfind(chr(response), start, stop)
+                latest = stop - 1 if self._only >= 0 else self._letters.rfind(chr(response), start, stop)
                 box.counts[response] += count
                 box.latest[response] = round(self._times.item(latest) * SECOND)
 
     def _made(self, response: int, start: int, stop: int) -> int:
-        if isinstance(self._responses, int):
-            return stop - start if response == self._responses else 0
+        if self._only >= 0:
+            return stop - start if response == self._only else 0
         return self._letters.count(chr(response), start, stop)
 
     def _releases_a_press(self, response: int) -> bool:
         """A lever that goes out while it is down can still be released."""
-        if response not in self.senses.presses or isinstance(self._responses, int):
+        if response not in self.senses.presses or self._only >= 0:
             return False
         press, release = (self._letters.rfind(chr(x), 0, self._next) for x in (self.senses.presses[response], response))
         return press > release and press not in self._dropped
 
     def _offer(self, _: object) -> None:
         """Log the next response, and give every wait for it a turn, in written order."""
-        box, responses = self.box, self._responses
-        response = responses if isinstance(responses, int) else responses.item(self._next)
+        box = self.box
+        response = self._only if self._only >= 0 else ord(self._letters[self._next])
         if response in self.senses.guarded and not self._releases_a_press(response):
             self.flush()
             self._dropped.add(self._next)

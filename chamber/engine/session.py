@@ -30,8 +30,8 @@ class Session:
         step, advance = box.env.step, box.responses.advance
         peek = cast(Callable[[], int], box.env.peek)  # never infinity, because the timeout stays in the queue
         for _ in range(limits.SESSION_STEPS):
-            if (due := peek()) > box.now:
-                advance(due)
+            if (due := peek()) > box.now and advance(due):
+                continue
             step()
             if over:
                 break

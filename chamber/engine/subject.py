@@ -9,7 +9,7 @@ import numpy as np
 from chamber.engine.box import Box
 from chamber.engine.cycle import CycleCompiler, Master
 from chamber.engine.draws import Streams
-from chamber.engine.evaluate import Evaluator, counterbalanced
+from chamber.engine.evaluate import Evaluator, Value
 from chamber.engine.order import ordered
 from chamber.engine.process import Body
 from chamber.engine.record import Record
@@ -30,6 +30,7 @@ class _Compiled:
     body: Callable[[], Body]
     timeout: float
     node: tree.Session
+    starts: dict[str, Value]  # of the variables that start otherwise in this session
 
 
 _Order = Generator[_Compiled, None, None]
@@ -77,7 +78,7 @@ class Subject:
 
     def sessions(self) -> Iterator[Session]:
         """Begins each session in turn. The caller runs it before asking for the next."""
-        self._values.reset_variables(kept_too=True)
+        self._values.reset_variables({}, kept_too=True)
         for number, session in enumerate(self._experiment(), 1):
             if number > limits.SESSIONS:
                 self.box.fail(
@@ -85,7 +86,7 @@ class Subject:
                 )
             self.box.begin_session(self._phase, session.node.place)
             self._streams.begin_session(number)
-            self._values.reset_variables()
+            self._values.reset_variables(session.starts)
             yield Session(self.box, session.node, session.body, session.timeout)
 
     def _compile(self, node: Node, untils: tuple[Stopping, ...]) -> Callable[[], _Order]:
@@ -94,7 +95,8 @@ class Subject:
             stopping = Stopping(node, self._values)
             return partial(self._until, stopping, self._compile(node.body, (*untils, stopping)))
         if isinstance(node, tree.Session):
-            session = _Compiled(self._treatments.session(node), self._bounds.timeout(node), node)
+            starts = {variable.name: self._values.value(variable.start) for variable in node.variables}
+            session = _Compiled(self._treatments.session(node), self._bounds.timeout(node), node, starts)
             return partial(self._session, session, node.name, untils)
         parts = [self._compile(child, untils) for child in tree.children(node)]
         if isinstance(node, tree.Named):
@@ -131,13 +133,17 @@ def _stop_first(met: list[Stopping]) -> None:
 
 
 def _counterbalance(procedure: tree.Procedure, index: int) -> dict[str, str]:
-    """What each counterbalanced name is for a subject. Several lines are crossed, the first turning fastest."""
+    """What each counterbalanced event is for a subject. Several lines are crossed, the first turning fastest."""
     swaps: dict[str, str] = {}
     for ring in procedure.counterbalanced:
         index, turn = divmod(index, len(ring))
         swaps |= zip(ring, ring[turn:] + ring[:turn], strict=True)
-    return swaps | {
-        lever: procedure.levers[swaps[press]] for press, lever in procedure.levers.items() if press in swaps
+    swaps |= {lever: procedure.levers[swaps[press]] for press, lever in procedure.levers.items() if press in swaps}
+    # By event and not by name, because a mark may share a stimulus's name.
+    return {
+        old + ending: new + ending
+        for old, new in swaps.items()
+        for ending in ("" if old in procedure.responses else "_on", "_off")
     }
 
 
@@ -150,7 +156,7 @@ def _setting(procedure: tree.Procedure, group: tree.Group, swaps: dict[str, str]
 
     # A group that waits for nothing, such as a yoked control, responds as the others do.
     names = wanted(group) or {name for other in procedure.groups for name in wanted(other)} or {"head"}
-    names = {counterbalanced(name, swaps) for name in names}
+    names = {swaps.get(name, name) for name in names}
     cycles = [node for node in tree.walk(group.experiment) if isinstance(node, tree.Cycle) and tree.has_wait(node)]
     signalled = any(isinstance(node, tree.Stimulus) and node.on for cycle in cycles for node in tree.walk(cycle))
     return Setting(responses, tuple(name for name in responses if name in names), signalled)

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from simpy.events import EventPriority
 
-from chamber.engine.box import Box, Lane, OpenPrime
+from chamber.engine.box import Box, Lane
 from chamber.engine.conditions import Watch
 from chamber.engine.process import Alarm, Signal, Step
 
@@ -121,7 +121,7 @@ class ResponseWait(Wait):
         self.turn = Alarm(self.take_turn, Step.RESPONSE.priority(rank))
         self._lane, self._count, self._pays = lane, count, pays
         self._waits = box.responses.waits
-        self._prime: OpenPrime | None = None
+        self._prime: list[int] | None = None
 
     def arm(self) -> "ResponseWait":
         box = self.box
@@ -130,11 +130,7 @@ class ResponseWait(Wait):
         if self.gates:
             self.frozen = self.shut()
         if box.time_ended and self._pays and self.left == 1 and self._pays():
-            if box.open_prime.row != box.time_ended:  # branches share one prime
-                box.open_prime = OpenPrime(box.time_ended)
-                box.log_earlier(box.prime, self._lane.cycle, box.time_ended)
-            self._prime = box.open_prime
-            self._prime.waits += 1
+            self._prime = box.imply_prime(self._lane.cycle)
         return self
 
     def take_turn(self, _: object) -> None:
@@ -143,8 +139,7 @@ class ResponseWait(Wait):
                 return
         self.left -= 1
         if not self.left:
-            if self._prime:
-                self._prime.collected, self._prime = True, None
+            self._prime = None  # so it is never given up, and the prime cannot lapse
             self._waits.remove(self)
             self.box.time_ended = 0
             self.callbacks.pop()(self)
@@ -154,8 +149,8 @@ class ResponseWait(Wait):
         self.turn.cancel()
         if prime := self._prime:
             self._prime, box = None, self.box
-            prime.waits -= 1
-            if not prime.waits and not prime.collected:
+            prime[1] -= 1
+            if not prime[1]:
                 box.log(box.prime_off, self._lane.cycle)
                 box.time_ended = box.time_ended and len(box.rows)
 

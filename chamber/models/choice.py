@@ -27,6 +27,7 @@ class Responder(Animal):
         self.impossible: frozenset[str] | None = None
         self.only: int | None = None
         self.options: list[int] = []
+        self._possible: dict[frozenset[str], list[int]] = {}
         self._times, self.until = NO_TIMES, 0.0
         self._plan: Plan | None = None
         self._chosen: NDArray[np.int16] = np.empty(0, np.int16)
@@ -45,7 +46,10 @@ class Responder(Animal):
     def note_levers(self, percept: Percept) -> None:
         """Call this when `percept.impossible` is not `self.impossible`, and when a session starts."""
         self.impossible, self._plan = percept.impossible, None
-        self.options = [self.names.index(name) for name in self.wanted if name not in percept.impossible]
+        if percept.impossible not in self._possible:
+            names = [name for name in self.wanted if name not in percept.impossible]
+            self._possible[percept.impossible] = [self.names.index(name) for name in names]
+        self.options = self._possible[percept.impossible]
         self.only = self.sole_option()
         if self._holds and percept.session_start:
             self._holds.forget()

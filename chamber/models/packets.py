@@ -103,7 +103,8 @@ class Packets:
         times += self._offsets[self._firsts[start] : self._firsts[end]]
         self._free, self._operant, self.added = free, operant, added
         self._in_high, self._from, self._to = spent, start, end
-        return times, free - _TICK
+        following = operant if operant < added else added
+        return times, (following if following > free else free) - _TICK
 
     def _draw(self) -> None:
         sizes = np.empty(0, np.intp)

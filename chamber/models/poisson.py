@@ -23,7 +23,8 @@ class Poisson(Model):
 class _Animal(Responder):
     def __init__(self, model: Poisson, setting: Setting, rng: np.random.Generator) -> None:
         super().__init__(setting, rng)
-        self._stream = PoissonStream(model.rate, rng)
+        # A choice is made for a whole block, and made again whenever a lever moves.
+        self._stream = PoissonStream(model.rate, rng, most=1024 if len(self.wanted) == 1 else 256)
         self.respond = self._stream.after
 
     def perceive(self, time: float, percept: Percept) -> None:
