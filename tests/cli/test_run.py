@@ -60,5 +60,6 @@ def test_a_file_that_is_not_utf8_is_named_with_its_line():
 
 
 def test_list_shows_parameters_and_procedures():
-    assert re.search(r"peak_rate +1 +1/s +0 to 100", call("list").stdout)
+    assert re.search(r"peak_rate +1 +1/s +0 to 100", call("list prddm").stdout)
+    assert "peak_rate=1" in call("list").stdout
     assert re.search(r"cued-intervals +Multiple cued intervals", call("list procedures").stdout)
