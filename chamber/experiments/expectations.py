@@ -184,6 +184,8 @@ class _Reader:
             if params.values:
                 raise self.test.mistake("params", "scripted responses have no parameters", "remove them")
             return None
+        if not name.strip():
+            raise self.test.mistake("model", "the model has no name", "`chamber list` shows the models")
         file, colon, attribute = name.rpartition(":")
         with placed(self.test.place("model")):
             model = choose_model(self._beside(file) + colon + attribute if colon else self._beside(name), None)

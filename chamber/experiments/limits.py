@@ -4,12 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
 from chamber.errors import ChamberError, mistake
 from chamber.notation import tree
 from chamber.notation.bounds import Bounds
+from chamber.notation.expressions import Constant, Expression
 from chamber.notation.tree import Node
 
 RUN_SUBJECTS = 100_000
@@ -98,20 +100,25 @@ class Budget:
         return self._events[kind] * max(self._planned[kind] / (self._subjects[kind] + 1), 1)
 
 
-def certain(group: tree.Group, counted: Callable[[Node], bool], bounds: Bounds) -> float:
+def certain(procedure: tree.Procedure, group: tree.Group, counted: Callable[[Node], bool]) -> float:
     """How many times, at the least, an animal that never stalls goes through some cycles or sessions."""
+    bounds = cache(partial(Bounds, group, procedure.responses))  # which most procedures have no need of
+
+    def least(count: Expression) -> float:
+        return count.value if isinstance(count, Constant) else bounds().count(count)[0]
 
     def within(node: Node) -> float:
-        if counted(node) or isinstance(node, tree.Cycle):
-            return counted(node)
+        if (counts := counted(node)) or isinstance(node, tree.Cycle):
+            return counts
         if isinstance(node, tree.Until):
-            return _certain_passes(node, bounds) * within(node.body)
+            each = 0 if node.criteria or node.caps else within(node.body)
+            return each and each * _certain_passes(node, bounds())
         inside = [within(child) for child in tree.children(node)]
         match node:
             case tree.Repeat():
-                return bounds.count(node.count)[0] * inside[0]
+                return least(node.count) * inside[0]
             case tree.Shuffled():
-                return sum(bounds.count(count)[0] * one for count, one in zip(node.counts, inside, strict=True))
+                return sum(least(count) * one for count, one in zip(node.counts, inside, strict=True))
             case tree.Weighted() | tree.Lanes():
                 return min(inside)
         return sum(inside)
@@ -120,17 +127,14 @@ def certain(group: tree.Group, counted: Callable[[Node], bool], bounds: Bounds) 
 
 
 def _certain_passes(node: tree.Until, bounds: Bounds) -> float:
-    if node.criteria or node.caps:
-        return 0
     longest = bounds.duration(node.body)[1]
     return min(bounds.duration(deadline)[0] for deadline in node.deadlines) // longest if 0 < longest < math.inf else 0
 
 
 def certain_work(procedure: tree.Procedure, group: tree.Group) -> tuple[float, float]:
     """The fewest cycles and sessions of one of a group's animals."""
-    bounds = Bounds(group, procedure.responses)
-    cycles = certain(group, lambda node: isinstance(node, tree.Cycle) and tree.has_wait(node), bounds)
-    return cycles, certain(group, lambda node: isinstance(node, tree.Session), bounds)
+    cycles = certain(procedure, group, lambda node: isinstance(node, tree.Cycle) and tree.has_wait(node))
+    return cycles, certain(procedure, group, lambda node: isinstance(node, tree.Session))
 
 
 def certain_events(procedure: tree.Procedure) -> float:

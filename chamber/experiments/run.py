@@ -86,8 +86,9 @@ class Run:
                 held.append(subject)
                 if (events := events + len(subject[2].times)) >= size:
                     yield event_table(held)
+                    if events >= PART:  # a finished subject's objects refer to each other, and hold large arrays
+                        gc.collect()
                     held, events = [], 0
-                    gc.collect()  # a finished subject is a few objects that refer to each other and hold large arrays
         if held:
             yield event_table(held)
 

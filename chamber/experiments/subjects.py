@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +19,7 @@ from chamber.experiments.design import Design
 from chamber.experiments.limits import Allowance, certain
 from chamber.experiments.workers import Workers
 from chamber.models.parameters import Model
-from chamber.notation import Procedure, limits, tree
-from chamber.notation.bounds import Bounds
+from chamber.notation import Procedure, tree
 
 _TASK_EVENTS, _TASK_SUBJECTS = 200_000, 100
 
@@ -73,7 +72,7 @@ class Batch:
                 yield Piece(group, index, waiting, last=False)
             session.run()
             held = box.made + len(box.rows) // ROW
-            pace.check(box.place, handed + held)
+            pace.check(box.place, handed + held, project=not self.enough)
             waiting, handed = (_take(box), handed + held) if held >= self.piece else (None, handed)
             if self.enough and self.enough(box.recorder.phases):
                 break
@@ -84,19 +83,18 @@ class _Pace:
     """Projects a subject's events, supposing that each session to come is like the leanest of its kind so far."""
 
     def __init__(self, procedure: Procedure, group: int, allowance: Allowance) -> None:
+        self._certain = partial(certain, procedure, procedure.groups[group])
         self._allowance, self._events = allowance, 0
-        self._seen: dict[Place, tuple[int, int]] = {}
-        own = procedure.groups[group]
-        bounds = cache(lambda: Bounds(own, procedure.responses))
-        self._planned = cache(
-            lambda place: certain(own, lambda node: isinstance(node, tree.Session) and node.place == place, bounds())
-        )
+        self._kinds: dict[Place, tuple[float, int]] = {}  # sessions to come, and the fewest events of one
 
-    def check(self, session: Place, events: int) -> None:
-        done, leanest = self._seen.get(session, (0, events))
-        done, leanest = self._seen[session] = done + 1, min(leanest, events - self._events)
+    def check(self, session: Place, events: int, *, project: bool) -> None:
+        left, leanest = self._kinds.get(session) or (self._planned(session), events)
+        left, leanest = self._kinds[session] = max(left - 1, 0), min(leanest, events - self._events)
         self._events = events
-        self._allowance.check(events + leanest * max(min(self._planned(session), limits.SESSIONS) - done, 0))
+        self._allowance.check(events + left * leanest * project)
+
+    def _planned(self, session: Place) -> float:
+        return self._certain(lambda node: isinstance(node, tree.Session) and node.place == session)
 
 
 def _take(box: Box) -> Record:

@@ -55,21 +55,22 @@ def sweep(
         limits.check_count(count, "cells", most)
         limits.check_count(count * subjects, "subjects", running_study.max_subjects)
         animals = [
-            (label, chosen, animal, spreads(animal, own_spreads[label]))
+            (label, animal, spreads(animal, own_spreads[label]))
             for label, base in models.items()
             for chosen in grid.combinations(own_params[label])
             for animal in [choose_model(base, chosen)]
         ]
+        swept = dict.fromkeys(key for own in own_params.values() for key in own)
         cells: list[Cell] = []
         labels: list[dict[tuple[str, str], Any]] = []
         for setting in map(written, grid.combinations(settings)):
             read = parse(text, name, setting)
             wanted.check(read)
-            for label, chosen, animal, varied in animals:
+            for label, animal, varied in animals:
                 cells.append(
                     Cell(Design(read, animal, seed, setting, varied), group_numbers(read, group), subjects, wanted)
                 )
-                own = {key: animal.values()[key] for key in chosen}
+                own = {key: animal.values()[key] for key in swept if key in animal.parameters()}
                 labels.append({("set", key): value for key, value in setting.items()})
                 labels[-1] |= {("", "model"): label} | {("param", key): value for key, value in own.items()}
         warn(*(problem for cell in cells for problem in cell.design.procedure.warnings))

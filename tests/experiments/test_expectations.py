@@ -73,6 +73,7 @@ def test_what_is_not_met_fails_at_its_line(check, text, words):
         (MODEL + 'mean.rate = [0, 1]\ncycle_type = "C2"', "5:1: fi.brown has no cycle type 'C2'"),
         (MODEL + "mean.rate = [0, 1]\nparams.rte = 2", "5:8: Poisson has no parameter 'rte'"),
         (MODEL + "mean.rate = [0, 1", "not valid TOML"),
+        ('["one"]\nmodel = ""\nnever = "food"', "2:1: the model has no name"),
         ("# nothing yet", "holds no test"),
     ],
 )

@@ -16,7 +16,7 @@ from chamber import ChamberError
 from chamber.experiments import study
 from tests.experiments.commands import invoke, start, wait_until, write
 
-CELLS = 24
+CELLS = 16
 GRID = ["--model", "poisson", "--param", f"rate=1:1:{CELLS}", "--measure", "session_rate", "--subjects", 12]
 
 
@@ -74,7 +74,7 @@ def full_at(size):
 
 def test_a_full_disk_stops_a_sweep_and_spares_earlier_results(tmp_path, procedure, tasks):
     out = write(tmp_path, "earlier", "table.csv")
-    with start("sweep", procedure, *GRID, "--out", out, **full_at(24_000)) as process:
+    with start("sweep", procedure, *GRID, "--out", out, **full_at(20_000)) as process:
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 2 and "cannot be written" in errors and "free space" in errors
     assert out.read_text() == "earlier"

@@ -67,6 +67,12 @@ def test_a_procedures_two_groups_are_the_conditions_and_yoked_ones_are_pairs(tmp
     assert row["paired"] and row["mean_1"] == row["mean_2"] and row["power"] == 0
 
 
+def test_sessions_that_are_not_run_do_not_count_against_the_limit(tmp_path):
+    plan = {"subjects": 2, "studies": 10, "session_counts": 1, "max_events": 50_000}
+    table = chamber.power(write(tmp_path, "C = /400 s/\nS = C\nP = 1000 S"), "poisson", **COUNT, **plan)
+    assert table["mean_1"][0] == pytest.approx(400, abs=4 * 20 / np.sqrt(20))
+
+
 @pytest.mark.parametrize(
     ("test", "paired"), [("t", False), ("t", True), ("welch", False), ("rank", False), ("rank", True)]
 )

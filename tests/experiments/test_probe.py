@@ -54,7 +54,7 @@ def test_a_bursty_responder_has_the_stated_mean_rate(probe):
 
 def test_what_is_never_reached_is_shown_at_its_line_and_only_once(probe):
     found = probe(
-        "C1 = /↓ (if since(left) > 5 s:\n  [.5 Nn else Hh] else ▲▼)/\n"
+        "C1 = /↓ (if time > 20 hr:\n  [.5 Nn else Hh] else ▲▼)/\n"
         "C2 = /(100(↓) ▲▼ or 1 s)/\nC3 = /1 s (if time > 5 s: ▲▼)/\nS = [10 C1 C2 Tlate]\n"
         "Tlate = [C4 C3] until count(food) > 0\nC4 = /1 s/"
     )
@@ -115,5 +115,5 @@ def test_the_command_prints_saves_and_draws(tmp_path):
     assert pd.read_csv(table)["responder"].tolist() == ["silent", "steady", "poisson", "bursty"]
     assert "Reinforcers per minute" in plot.read_text()
     long = write(tmp_path, "C = /30 s ↓▲▼/\nS = 20 h C\nP = 5000 S")
-    assert "about 3,400,000,000 events" in invoke("probe", long, status=2)
+    assert "--max-events" in invoke("probe", long, status=2)
     assert "a rate cannot be 1e9" in invoke("probe", "drl", "--rates", "1e9", status=2)
