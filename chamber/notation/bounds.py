@@ -56,8 +56,10 @@ class Bounds:
         self.variables: dict[str, Range] = {}
         self.duration: Callable[[Node], Range] = cache(self._duration)
         self.most: Callable[[str, Node], float] = cache(self._most)
+        rebound = [variable for node in nodes if isinstance(node, tree.Session) for variable in node.variables]
         for variable in group.variables:
-            self.variables[variable.name] = self.value(variable.start)
+            starts = [own.start for own in (variable, *rebound) if own.name == variable.name]
+            self.variables[variable.name] = _hull(map(self.value, starts))
         self._widen([node for node in nodes if isinstance(node, tree.Assign)])
 
     def value(self, expression: Expression, known: Mapping[Expression, Range] | None = None) -> Range:
@@ -188,6 +190,8 @@ class Bounds:
                 return times(self.count(node.count)[1], inside[0])
             case tree.Shuffled():
                 return sum(times(self.count(count)[1], most) for count, most in zip(node.counts, inside, strict=True))
+            case tree.Weighted() if any(self.most(event, entry) for entry in tree.set_up_entries(node)):
+                return math.inf
             case tree.If() | tree.Chance() | tree.Weighted():
                 return max(inside)
             case tree.Race():
@@ -219,14 +223,18 @@ class Bounds:
 
     def _stopped_at(self, event: str, node: tree.Until) -> float:
         """The count at which `until count(event) >= n` stops: short of n, and then the cycles under way."""
-        cycles = [self.most(event, inner) for inner in tree.walk(node) if isinstance(inner, tree.Cycle)]
+        cycles = [inner for inner in tree.walk(node) if isinstance(inner, tree.Cycle)]
+        if any(self.most(event, cycle) and not tree.has_wait(cycle) for cycle in cycles):
+            return math.inf  # no criterion is tested after the set-up steps that a loop begins with
+        if any(isinstance(inner, tree.Until) and inner.deadlines for inner in tree.walk(node.body)):
+            return math.inf  # nor after a cycle that is cut
         concurrent = any(isinstance(inner, tree.Lanes) for inner in tree.walk(node))
         stops = [math.inf]
         for criterion in node.criteria:
             match criterion.condition, criterion.in_a_row:
                 case (Comparison(">=" | ">" as relation, Count(counted), Constant(value)),), 1 if counted == event:
                     short = math.floor(value) if relation == ">" else math.ceil(value) - 1
-                    stops.append(max(short, 0) + (sum if concurrent else max)(cycles))
+                    stops.append(max(short, 0) + (sum if concurrent else max)(self.most(event, c) for c in cycles))
         return min(stops)
 
     def _limited(self, node: Node) -> tuple[float, bool]:

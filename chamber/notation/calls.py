@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from lark import Token
 
@@ -11,6 +12,7 @@ from chamber.notation.outline import is_level_name
 from chamber.notation.scope import Binding, Scope
 from chamber.notation.source import Syntax
 from chamber.notation.syntax import kind, parts
+from chamber.notation.tree import Declared
 
 
 def take_bindings(pending: list[Syntax]) -> Syntax | None:
@@ -29,12 +31,26 @@ def calling(scope: Scope, name: Token, written: Syntax | None) -> Iterator[tuple
             scope.source.fail(parameter, f"'{parameter}' is not a parameter", remedy)
         if any(parameter == earlier.name for earlier in bindings):
             scope.source.fail(parameter, f"'{parameter}' is given twice", "remove one of the two")
-        bindings.append(Binding(parameter, values.setting(scope, node)))
-        values.check_like_default(scope, parameter, bindings[-1].meaning)
+        bindings.append(Binding(parameter, values.like_default(scope, parameter, values.setting(scope, node))))
     with scope.using(name, scope.definitions[name]) as body:
         yield scope.binding(bindings), body
     for binding in bindings:
         scope.progress.calls.setdefault(scope.source.place(binding.name), (name, []))[1].append(binding)
+
+
+def rebound_variables(scope: Scope) -> tuple[Declared, ...]:
+    """The variables of the session just read that start from a parameter which a call has rebound."""
+    found = []
+    for name, starts in scope.progress.starts.items():
+        variable = scope.progress.variables[name]
+        for start in starts.keys() - {variable.start}:
+            if variable.keep or len(starts) > 1:
+                once = "experiment" if variable.keep else "session"
+                message = f"'{name}' starts once in the {once}, so a call cannot give it another start here"
+                remedy = f"declare it with a plain value, and assign it in a set-up step: Cstart = /{{{name} = …}}/"
+                scope.source.fail(starts[start], message, remedy)
+            found.append(replace(variable, start=start))
+    return tuple(found)
 
 
 def check_bindings_are_used(scope: Scope) -> None:

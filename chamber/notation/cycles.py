@@ -43,14 +43,14 @@ def cycle_body(scope: Scope, name: Token, bindings: Syntax | None) -> Series:
         scope.source.fail(body, "a cycle is written between slashes", remedy)
 
 
-def series(scope: Scope, run: Syntax, skip: int = 0) -> Series:
+def series(scope: Scope, run: Syntax, skip: int = 0, *, by_chance: bool = False) -> Series:
     with scope.inside(run):
-        return _Run(scope, parts(run)[skip:]).read(run)
+        return _Run(scope, parts(run)[skip:], by_chance=by_chance).read(run)
 
 
 class _Run:
-    def __init__(self, scope: Scope, items: list[Syntax]) -> None:
-        self.scope, self.source = scope, scope.source
+    def __init__(self, scope: Scope, items: list[Syntax], *, by_chance: bool) -> None:
+        self.scope, self.source, self.by_chance = scope, scope.source, by_chance
         self.pending = items[::-1]
         self.steps: list[Node] = []
         self.after = _After.NOTHING
@@ -132,7 +132,11 @@ class _Run:
         if not self.pending or kind(self.pending[-1]) == "STATE":
             self.source.fail(item, f"'{text}' is a number, not a time", f"give it a unit: {timed}")
         following = self.pending[-1]
-        if isinstance(following, Token) and following.type == "WORD" and following not in self.scope.definitions:
+        if self.by_chance and isinstance(number, Constant) and number.value < 1:
+            remedy = f"write [.5 A else B] for two outcomes, [.2 A else [.5 B else C]] for three, or {timed} for a time"
+            self.source.fail(item, f"'{text}' could be a second probability or a time", remedy)
+        defined = following in self.scope.definitions and len(str(following)) > 1
+        if isinstance(following, Token) and following.type == "WORD" and not defined:
             place, vocabulary = self.source.place(following), self.scope.outline.vocabulary
             known = values.meaning(self.scope, following)
             letters = isinstance(known, tree.Stimulus) if len(following) == 1 else vocabulary.letters(following, place)
@@ -205,8 +209,8 @@ class _Run:
             self.source.fail(parts(first)[0], "in a cycle, '[' is followed by a probability", remedy)
         if len(parts(first)) == 1:
             self.source.fail(item, "this probability has no outcome", "write [.8 A else B]")
-        otherwise = series(self.scope, rest[0]) if rest else Series((), place=place)
-        return tree.Chance(probability, series(self.scope, first, skip=1), otherwise, place=place)
+        otherwise = series(self.scope, rest[0], by_chance=True) if rest else Series((), place=place)
+        return tree.Chance(probability, series(self.scope, first, skip=1, by_chance=True), otherwise, place=place)
 
     def _assignment(self, node: Syntax) -> Node:
         name, sign, written = parts(node)

@@ -130,8 +130,12 @@ def _swaps(words: Words, model: Passage, other: Passage) -> list[str]:
 
 
 def _variables(procedure: tree.Procedure, words: Words) -> list[str]:
+    nodes = (node for group in procedure.groups for node in tree.walk(group.experiment))
+    rebound = {variable.name for node in nodes if isinstance(node, tree.Session) for variable in node.variables}
+
     def starts(variable: tree.Declared) -> str:
         when = "the experiment, and carried over between sessions" if variable.keep else "each session"
+        when += ", except as stated" if variable.name in rebound else ""
         return sentence(f"the variable {variable.name} was {words.value(variable.start)} at the start of {when}")
 
     each = zip(*(group.variables for group in procedure.groups), strict=True)

@@ -64,7 +64,8 @@ class Account:
 
     def _predicate(self, node: tree.Cycle | tree.Session) -> str:
         if isinstance(node, tree.Session):
-            return _Composer(self, "cycle").session(node.body)
+            starts = [f"in it, the variable {v.name} started at {self.words.value(v.start)}" for v in node.variables]
+            return " ".join([_Composer(self, "cycle").session(node.body), *map(sentence, starts)])
         match node.body:
             case tree.Series(steps=(tree.Time(length=length),)):
                 return f"lasted {self.words.length(length)}, with no programmed events."

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from chamber.errors import Place
 from chamber.notation.tokens import SECOND
@@ -29,6 +29,7 @@ class Variable:
 class Count:
     event: str
     unit: int = NUMBER
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,7 @@ class Since:
 
     event: str
     unit: int = TIME
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

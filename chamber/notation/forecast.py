@@ -118,7 +118,9 @@ class _Means:
             case tree.Shuffled():
                 weights = [mean(count) for count in node.counts]
             case tree.Weighted():
-                weights = list(node.weights)
+                set_up = tree.set_up_entries(node)
+                counted = sum(w for w, entry in zip(node.weights, node.entries, strict=True) if entry not in set_up)
+                weights = [weight / counted for weight in node.weights]
             case tree.Chance():
                 weights = [mean(node.probability), 1 - mean(node.probability)]
             case tree.If():

@@ -1,14 +1,15 @@
 """Reads what is above the cycle: treatments, sessions, phases and the experiment."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 
-from lark import Token
+from lark import Token, Tree
 
 from chamber.errors import Place, suggest
 from chamber.notation import tree, values, words
-from chamber.notation.calls import calling, take_bindings
+from chamber.notation.calls import calling, rebound_variables, take_bindings
 from chamber.notation.cycles import cycle_body
-from chamber.notation.expressions import NUMBER, TIME, Constant, Expression
+from chamber.notation.expressions import NUMBER, TIME, Constant, Expression, is_whole
 from chamber.notation.outline import LEVEL_NAMES, LEVELS, is_level_name
 from chamber.notation.scope import Scope
 from chamber.notation.source import ReportedError, Syntax
@@ -18,15 +19,17 @@ from chamber.notation.tree import Node
 _WEIGHT_TOLERANCE = 0.011 + 1e-9  # lets .33 stand for a third
 _DEFAULT_REPETITIONS = Constant(60, whole=True)
 
-_Entry = tuple[list[tuple[Syntax, Expression]], Node, str]  # what precedes it, the thing itself, and its text
+_Entry = tuple[list[tuple[Syntax, Expression]], Node, Hashable]  # what precedes it, the thing, and how it is written
 
 
 def experiment(scope: Scope, root: Token) -> Node:
     """What runs, with the missing upper levels filled in."""
     place = scope.source.place(root)
+    scope.progress.starts.clear()
     node = use(scope, root, None, root[0], outermost=True)
     if root[0] in "CT":
-        node = tree.Session("S", tree.Repeat(_DEFAULT_REPETITIONS, node, place=place), place=place)
+        repeated = tree.Repeat(_DEFAULT_REPETITIONS, node, place=place)
+        node = tree.Session("S", repeated, rebound_variables(scope), place=place)
     return _in_phases(node)
 
 
@@ -41,12 +44,16 @@ def use(scope: Scope, name: Token, bindings: Syntax | None, within: str, *, oute
         scope.source.fail(name, f"'{name}' is not in a session, so a count could mean sessions or cycles", remedy)
     if level == "C":
         return tree.Cycle(str(name), cycle_body(scope, name, bindings), place=place)
+    whole = outermost or level != within
+    if whole and level == "S":
+        scope.progress.starts.clear()
     with calling(scope, name, bindings) as (inner, body):
         if kind(body) == "cycle":
             scope.source.fail(body, f"'{name}' is a {LEVEL_NAMES[level]}, not a cycle", "start a cycle's name with C")
         node = _Level(inner, level).phrase(body)
-    whole = {"S": tree.Session, "P": tree.Phase}.get(level) if outermost or level != within else None
-    return (whole or tree.Named)(str(name), node, place=place)
+    if whole and level == "S":
+        return tree.Session(str(name), node, rebound_variables(scope), place=place)
+    return (tree.Phase if whole and level == "P" else tree.Named)(str(name), node, place=place)
 
 
 def _in_phases(node: Node) -> Node:
@@ -92,9 +99,8 @@ class _Level:
             try:
                 if kind(item) == "list" or item == "p" or self._is_name(item):
                     bindings = take_bindings(pending)
-                    text = " ".join(self.source.quote(part) for part in (item, bindings) if part)
                     body = self._body(item, bindings, pending)
-                    entries.append((prefixes, body, text if kind(item) == "WORD" and item != "p" else str(body.place)))
+                    entries.append((prefixes, body, (item, bindings) if self._is_name(item) else body))
                     prefixes = []
                 else:
                     prefixes.append((item, self._prefix(item)))
@@ -163,8 +169,10 @@ class _Level:
         item, value = entry[0][0] if entry[0] else (None, None)
         if item is None or not isinstance(value, Constant) or value.unit != NUMBER:
             return None
-        # A computed weight, such as 1 - share, may come out whole.
-        return value.value if not value.whole or (among_weights and kind(item) != "number") else None
+        # What is computed from a parameter may be a count, trials / 10, or a weight, 1 - share, and come out as 1.
+        computed = isinstance(item, Tree) and any(item.scan_values(lambda token: kind(token) == "WORD"))
+        whole = is_whole(value.value) if computed else value.whole
+        return value.value if not whole or (among_weights and kind(item) != "number") else None
 
     def _weighted(self, entries: list[_Entry], place: Place) -> Node:
         weights = []
@@ -206,7 +214,7 @@ class _Level:
             self.source.fail(
                 node, "a shuffled list holds only entries", "put '&', 'while' or 'until' in inner brackets"
             )
-        counted: dict[str, tuple[Expression, Node]] = {}  # by text, so that a limit sees [C1 C1] as one entry
+        counted: dict[Hashable, tuple[Expression, Node]] = {}  # as written, so that a limit sees [C1 C1] as one entry
         for entry in self._entries(parts(lane)[0]):
             if self._weight(entry) is not None:
                 remedy = "give whole counts, p[30 C1 15 C2], or drop the p to draw with replacement"
@@ -216,7 +224,7 @@ class _Level:
             if isinstance(whole := self._prefixed(prefixes, body), tree.Repeat) and prefixes:
                 count = whole.count
             elif prefixes:
-                body, text = whole, str(whole.place)
+                body, text = whole, (tuple(item for item, _ in prefixes), text)
             if text in counted:
                 count = values.apply(self.scope, node, "+", [counted[text][0], count])
             counted[text] = count, body
@@ -226,7 +234,7 @@ class _Level:
 
     def _until(self, node: Syntax) -> Node:
         run, *clauses = parts(node)
-        body = self.phrase(run)
+        body = self._repeated(run)
         deadlines, criteria, caps = [], [], []
         for clause in clauses:
             first, *rest = parts(clause)
@@ -237,6 +245,9 @@ class _Level:
                     self.source.fail(first, f"'{self.source.quote(first)}' could be a time or a count", remedy)
                 deadlines.append(self._deadline(first, length))
             elif kind(clause) == "cap":
+                if values.value(self.scope, first).unit == TIME:
+                    remedy = f"put 'until' in brackets of its own: [[X until {self.source.quote(first)}] {rest[0]}]"
+                    self.source.fail(rest[0], f"'{rest[0]}' cannot follow a time limit", remedy)
                 caps.append(tree.Cap(values.value(self.scope, first, NUMBER), self._counted(rest[0], body), place))
             else:
                 in_a_row = self._in_a_row(rest[0], rest[1], body) if rest else 1
@@ -244,6 +255,23 @@ class _Level:
         if self.of_sessions and not caps:
             self.source.fail(node, "this could go on for ever", "add a cap on the number of sessions: … or 40 S")
         return tree.Until(body, tuple(deadlines), tuple(criteria), tuple(caps), place=body.place)
+
+    def _repeated(self, run: Syntax) -> Node:
+        """What an `until` repeats."""
+        entries = self._entries(run)
+        if len(entries) > 1:
+            remedy = "write [C1 C2] until … to repeat them all, or [C1 [C2 until …]] to repeat the last"
+            self.source.fail(run, "'until' repeats one name or list", remedy)
+        prefixes, body, _ = entries[0]
+        if prefixes:
+            (item, value), written = prefixes[0], self.source.quote(run)
+            size, rest = self.source.quote(item), written.removeprefix(self.source.quote(item)).strip()
+            name = rest if rest.isidentifier() else "S" if self.of_sessions else "C"
+            clause = size if value.unit == TIME else f"{size} {name}"
+            remedy = f"write '{rest} until … or {clause}' to stop at whichever comes first"
+            remedy += f", or '[{written}] until …' to repeat the whole"
+            self.source.fail(item, f"'{size}' before 'until' could be a limit, or a part of what is repeated", remedy)
+        return body
 
     def _counted(self, name: Syntax, body: Node) -> str | None:
         names = [node.name for node in tree.walk(body) if isinstance(node, tree.Named)]

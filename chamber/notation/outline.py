@@ -1,5 +1,6 @@
 """What a file declares and defines, by name, before any of it is read in depth."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -38,6 +39,7 @@ class Outline:
     bound: set[str] = field(default_factory=set)  # parameters that some call gives a value
     marks: set[str] = field(default_factory=set)
     mentions: list[Token] = field(default_factory=list)  # every word that is not the name being defined
+    entries: set[str] = field(default_factory=set)  # words outside the slashes, where a letter names a definition
     unparsed: set[str] = field(default_factory=set)  # words whose meaning was lost to a mistake
 
     def names(self) -> dict[str, Definition]:
@@ -113,6 +115,7 @@ class _Reader:
         """Remember a broken statement's words, so that their uses do not add mistakes of their own."""
         tokens = statement.tokens
         self.outline.mentions += [token for token in tokens[1:] if token.type == "WORD"]
+        self.outline.entries |= set(tokens[1:])
         self.outline.marks |= {token[1:-1] for token in tokens if token.type == "MARK"}
         if tokens[0].type != "WORD":
             self.outline.unparsed |= set(tokens)
@@ -123,12 +126,18 @@ class _Reader:
 
     def check_groups(self) -> None:
         outline = self.outline
-        for name in outline.names().keys() - outline.definitions.keys() - outline.unparsed:
+        names, used = outline.names(), {re.sub("_(on|off)$", "", word) for word in outline.mentions}
+        for name in names.keys() - outline.definitions.keys() - outline.unparsed:
             for group, definitions in outline.groups.items():
-                if name not in definitions:
+                if name in definitions:
+                    continue
+                if name in used or is_level_name(name):
                     remedy = f"set {name} in every group, or give it a default on a line of its own"
                     self.source.report(self.group_names[group], f"group {group} does not set '{name}'", remedy)
-                    definitions[name] = Definition(outline.names()[name].name, None)
+                else:
+                    remedy = suggest(name, sorted(used & names.keys()), "use it, or remove it")
+                    self.source.report(names[name].name, f"the procedure has no parameter '{name}'", remedy)
+                definitions[name] = Definition(names[name].name, None)
         for token in self.yoked:
             if token not in outline.groups and token not in outline.unparsed:
                 remedy = suggest(token, outline.groups, f"define it: group {token}: S = …")
@@ -154,6 +163,9 @@ class _Reader:
     def _define(self, definition: Syntax, table: dict[str, Definition]) -> None:
         name, body = parts(definition)
         self._note_words(body)
+        if is_level_name(str(name)) and isinstance(body, Tree) and kind(body) != "cycle":
+            runs = body.find_data("run")
+            self.outline.entries |= {str(item) for run in runs for item in run.children if kind(item) == "WORD"}
         self.outline.unparsed.add(str(name))  # until its name is accepted
         self._claim(_token(name), table, "definition" if is_level_name(str(name)) else "parameter", body)
         self.outline.unparsed.discard(str(name))
@@ -175,7 +187,10 @@ class _Reader:
         fail = self.source.fail
         others = self.outline.names() if what == "variable" else self.outline.variables
         if earlier := table.get(name) or others.get(name):
-            fail(name, f"'{name}' is already defined, on line {earlier.name.line}", "rename or remove one of the two")
+            remedy = "rename or remove one of the two"
+            if name not in table:
+                remedy += f"; to vary where a variable starts, give it a parameter: var {name} = first"
+            fail(name, f"'{name}' is already defined, on line {earlier.name.line}", remedy)
         if what == "parameter" and body is not None and kind(body) == "cycle":
             fail(
                 name, f"'{name}' is not a cycle's name", f"start it with a capital C: C{name.lower().removeprefix('c')}"

@@ -1,5 +1,6 @@
 """Text to a checked Procedure, with every mistake reported at once."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from chamber.errors import Place, mistake
 from chamber.notation import levels, limits, tree, values
 from chamber.notation.calls import check_bindings_are_used
 from chamber.notation.checks import check
+from chamber.notation.expressions import Count, Since
 from chamber.notation.outline import LEVEL_NAMES, LEVELS, Outline, is_level_name, outline
 from chamber.notation.scope import Progress, Scope
 from chamber.notation.source import ReportedError, Source, Syntax, TooLargeError
@@ -32,6 +34,13 @@ def parse(text: str, name: str = "<procedure>", settings: Mapping[str, str] | No
     return replace(procedure, warnings=source.verdict())
 
 
+def _rotatable(groups: list[Group]) -> set[str]:
+    """The stimuli and responses that a procedure uses, with a lever under the name of its press."""
+    events = {tree.event_of(node) or "" for group in groups for node in tree.walk(group.experiment)}
+    events |= {term.event for group in groups for term in tree.all_terms(group) if isinstance(term, Count | Since)}
+    return {re.sub("(_lever)?_(on|off)$", "", event) for event in events}
+
+
 class _Reader:
     def __init__(self, outline: Outline) -> None:
         self.outline, self.source = outline, outline.source
@@ -53,9 +62,10 @@ class _Reader:
                     master = self.outline.masters.get(scope.group or "")
                     groups.append(Group(scope.group, experiment, variables, master and str(master)))
         self._check_the_rest()
+        self._check_partners(groups)
         vocabulary = self.outline.vocabulary
         levers = {press: vocabulary.stimuli[letter] for press, letter in LEVERS.items() if self._mentions(letter)}
-        return Procedure(name, text, tuple(groups), tuple(vocabulary.responses), levers, self._counterbalanced())
+        return Procedure(name, text, tuple(groups), tuple(vocabulary.responses), levers, self._counterbalanced(groups))
 
     def _mentions(self, letter: str) -> bool:
         """Whether the file writes this stimulus letter, alone or in a run."""
@@ -63,6 +73,7 @@ class _Reader:
         words = {*outline.mentions, *(str(word) for line in outline.counterbalanced for word in parts(line))}
         words |= {self.source.quote(setting.body) for setting in outline.settings.values() if setting.body}
         words -= {*self.names, *outline.variables}
+        words -= {form for word in outline.declared if len(word) > 1 for form in (word, word[0].lower() + word[1:])}
         return any(letter in word and outline.vocabulary.letters(word, nowhere) for word in words)
 
     def _roots(self, start: Place) -> list[str]:
@@ -71,7 +82,7 @@ class _Reader:
         if not names and not self.source.failed:
             self.source.report(start, "there is no cycle to run", "write one, such as C = /30 s ↓▲▼/")
         top = max((LEVELS.index(name[0]) for name in names), default=0)
-        used = {word for word in self.outline.mentions if word != "C" or top > 0}  # in a cycle, C is the clicker
+        used = {word for word in self.outline.mentions if len(word) > 1} | self.outline.entries
         roots = [name for name in names if name[0] == LEVELS[top] and name not in used]
         if len(roots) > 1 and not self.outline.unparsed:
             above = LEVELS[min(top + 1, len(LEVELS) - 1)]
@@ -81,17 +92,16 @@ class _Reader:
         return roots
 
     def _variables(self, scope: Scope) -> tuple[tree.Declared, ...]:
-        variables = []
-        self.progress.units.clear()
+        variables = self.progress.variables
+        variables.clear()
         self.progress.open.append("var")
         for name, definition in self.outline.variables.items():
             with self.source.going_on():
                 assert definition.body is not None
                 start = values.value(scope, definition.body)
-                self.progress.units[name] = start.unit
-                variables.append(tree.Declared(name, start, definition.keep, self.source.place(definition.name)))
+                variables[name] = tree.Declared(name, start, definition.keep, self.source.place(definition.name))
         self.progress.open.pop()
-        return tuple(variables)
+        return tuple(variables.values())
 
     def _check_the_rest(self) -> None:
         """Find the mistakes in what does not run, and say that it does not."""
@@ -117,23 +127,31 @@ class _Reader:
             self.source.warn(token, f"'{token}' is never used", "use it, or remove it")
         for setting in self.outline.settings.values():
             if setting not in reached:
-                self.source.warn(
-                    setting.name, f"setting '{setting.name}' changes nothing", "a call's value beats --set"
+                why = (
+                    "a call's value beats --set" if setting.name in self.outline.bound else "nothing that runs uses it"
                 )
+                self.source.warn(setting.name, f"setting '{setting.name}' changes nothing", why)
+
+    def _check_partners(self, groups: list[Group]) -> None:
+        for group in groups:
+            if group.master and not any(isinstance(node, tree.Partner) for node in tree.walk(group.experiment)):
+                message = f"group {group.name} is yoked, but waits for no event of its master"
+                remedy = f"give it a cycle such as /{group.master}.food ▲▼/"
+                self.source.warn(self.outline.masters[str(group.name)], message, remedy)
 
     def _check_parameter(self, scope: Scope, name: Token) -> None:
         found = values.parameter(scope, name, name)
         if found is None:
             raise ReportedError
         if scope.definitions[name] is not self.outline.definitions.get(name):
-            values.check_like_default(scope, name, found)
+            values.like_default(scope, name, found)
 
     def _mentioned(self) -> set[str]:
         words = {word.lower().rpartition(".")[2] for word in self.outline.mentions}
         stems = {word.removesuffix("_on").removesuffix("_off") for word in words}
         return words | stems | {letter.lower() for letter in self.outline.vocabulary.stimuli if self._mentions(letter)}
 
-    def _counterbalanced(self) -> tuple[tuple[str, ...], ...]:
+    def _counterbalanced(self, groups: list[Group]) -> tuple[tuple[str, ...], ...]:
         rings: list[tuple[str, ...]] = []
         for line in self.outline.counterbalanced:
             with self.source.going_on():
@@ -143,6 +161,11 @@ class _Reader:
                 if len(names) < 2 or len({*names, *taken}) < len(names) + len(taken) or len({k for _, k in ring}) > 1:
                     remedy = "name two or more stimuli, or the two levers, or two or more responses, each only once"
                     self.source.fail(line, "these cannot take each other's places", remedy)
+                if ring[0][1] == "lever" and sum(map(self._mentions, LEVERS.values())) == 1:
+                    message = "the two presses cannot change places while only one lever goes in and out"
+                    self.source.fail(line, message, "write: counterbalance V W")
+                if not self.source.failed and not {*names} & _rotatable(groups):
+                    self.source.warn(line, "the procedure uses none of these", "name what its cycles use, or remove it")
                 rings.append(tuple(LEVERS) if ring[0][1] == "lever" else tuple(names))
         return tuple(rings)
 

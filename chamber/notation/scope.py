@@ -12,7 +12,7 @@ from chamber.notation.expressions import Expression
 from chamber.notation.outline import Definition, Outline
 from chamber.notation.source import ReportedError, Source, Syntax, TooLargeError
 from chamber.notation.syntax import kind
-from chamber.notation.tree import Node
+from chamber.notation.tree import Declared, Node
 
 _ELEMENTS = ("WORD", "NUMBER", "SYMBOL", "MARK")
 Meaning = Expression | Node  # a parameter is a value, or names a stimulus, response or reinforcer
@@ -34,7 +34,9 @@ class Progress:
     open: list[str] = field(default_factory=list)
     reached: set[Definition] = field(default_factory=set)
     calls: dict[Place, tuple[str, list[Binding]]] = field(default_factory=dict)
-    units: dict[str, int] = field(default_factory=dict)  # of the variables
+    variables: dict[str, Declared] = field(default_factory=dict)
+    starts: dict[str, dict[Expression, Token]] = field(default_factory=dict)  # as each use in this session sees them
+    sorts: dict[str, str] = field(default_factory=dict)  # of the first value given to a parameter with no default
     houselight: bool = False  # whether the file writes H
 
 

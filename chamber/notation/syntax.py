@@ -80,10 +80,16 @@ def _explain(tokens: list[Token], index: int, accepted: set[str]) -> tuple[Token
             remedy = suggest(tokens[0], _STATEMENT_WORDS, remedy)
         return tokens[0], "this line is not a definition", remedy
     previous = tokens[index - 1]
+    if index == len(tokens) and tokens[0].type == "GROUP" and previous == ":":
+        return previous, "this group sets nothing", "give it a value on this line, or indented below: fi = 30 s"
     if index == len(tokens):
         return previous, f"the statement stops short after '{previous}'", _expectation(accepted)
     token = tokens[index]
     following = tokens[index + 1] if index + 1 < len(tokens) else Token("END", "")
+    if index == 1 and previous.type == "GROUP" and token.type == "NUMBER":
+        return token, "a group's name starts with a letter", f"write: group g{token}"
+    if token == ":" and previous.type == following.type == "NUMBER":
+        return token, "a colon between two numbers", "write a time as 1 m + 30 s, and a range as u(10:30 s)"
     if token == "," and previous.type == following.type == "NUMBER":
         return token, "a comma inside a number", "write a decimal point, as in 1.5, and no thousands separator"
     if token == "=" and "COMPARE" in accepted:

@@ -21,12 +21,14 @@ UNITS |= {"h": 3600 * SECOND, "hr": 3600 * SECOND}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPERANDS = ("NUMBER", "UNIT", "WORD", "RPAR")
 _STARTERS = ("VAR", "KEEP", "STIMULUS", "RESPONSE", "REINFORCER", "GROUP", "COUNTERBALANCE", "YOKE")
+_CLAUSE = re.compile(r"%\s*(or|for|and)\s")
 _STRAYS = {
     "#": "a comment starts with %",
     "\\": "a cycle is written between forward slashes: /…/",
     '"': 'close the mark on the same line: "correct"',
     "'": 'a mark is written in double quotes: "correct"',
     "|": "write 'or'",
+    "$": "paste the typeset text, not its LaTeX source",
 }
 
 
@@ -63,18 +65,21 @@ def statements(source: Source, file: str, text: str) -> list[Statement]:
 
 def _tokens(source: Source, file: str, text: str) -> Iterator[Token]:
     text, lines_before = source.add(file, text)
-    previous = Token("START", "")
+    earlier = previous = Token("START", "")
     for token in parser().lex(text):
         if token.type == "WORD":
             name = re.sub(r"^(.)_(?=\d+$)", r"\1", unicodedata.normalize("NFKC", token))
-            token = token.update(value=name)
+            token = token.update(value=name) if name[0].isalpha() else token.update("STRAY", token[0])  # ² or ½
         assert token.line
         token.line = token.end_line = token.line + lines_before
         if token.type == "COMMENT":
+            spaced = previous.line == token.line and previous.end_pos != token.start_pos
+            if spaced and (earlier.type, previous.type) == ("COMPARE", "NUMBER") and _CLAUSE.match(token):
+                source.warn(token, "% starts a comment, so the rest of this line is ignored", "write 80 % as .8")
             if previous.type != "NUMBER" or previous.end_pos != token.start_pos:
                 continue
             token.type = "STRAY"
-        previous = token
+        earlier, previous = previous, token
         yield token
 
 
@@ -119,7 +124,7 @@ class _Splitter:
         in_cycle = bool(self.open) and self.open[0].type == "_OPEN"
         if token.type == "STRAY":
             self._refuse_stray(token)
-        elif previous == "NUMBER" and token in UNITS:
+        elif previous == "NUMBER" and token in UNITS and not (token == "h" and in_cycle and _is_probability(tokens)):
             token.type = "UNIT"
         elif token == "-" and previous not in _OPERANDS:
             token.type = "_NEGATIVE"
@@ -159,6 +164,12 @@ class _Splitter:
         if not self.statements[-1].broken:
             self.source.report(token, message, remedy)
         self.statements[-1].broken = True
+
+
+def _is_probability(tokens: list[Token]) -> bool:
+    """Whether the tokens end in `[.5` or `[1/2`, after which `h` is the houselight and not hours."""
+    types = [token.type for token in tokens[-4:]]
+    return types[-2] == "LSQB" or types == ["LSQB", "NUMBER", "MULTIPLY", "NUMBER"]
 
 
 def _defines(line: list[Token]) -> bool:

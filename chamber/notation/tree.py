@@ -122,7 +122,8 @@ class Named(Node):
 class Cycle(Named): ...
 
 
-class Session(Named): ...
+class Session(Named):
+    variables: tuple["Declared", ...] = ()  # those that a call makes start at another value in this session
 
 
 class Phase(Named): ...
@@ -229,6 +230,12 @@ def has_wait(node: Node) -> bool:
     return any(isinstance(inner, (*WAITS, While)) for inner in walk(node))
 
 
+def set_up_entries(node: Weighted) -> list[Node]:
+    """The entries that do not use up a repetition, so that another is drawn after them."""
+    drawn = [entry for weight, entry in zip(node.weights, node.entries, strict=True) if weight]
+    return [entry for entry in drawn if not has_wait(entry)] if any(map(has_wait, drawn)) else []
+
+
 def split_branch(branch: Series) -> tuple[tuple[Node, ...], Node, tuple[Node, ...]]:
     """A race's branch as what comes before its first wait, that wait, and the rest."""
     first = next(index for index, step in enumerate(branch.steps) if has_wait(step))
@@ -268,6 +275,8 @@ def all_terms(group: Group) -> Iterator[Expression]:
                 found += sides(node.condition)
             case Shuffled():
                 found += node.counts
+            case Session():
+                found += [variable.start for variable in node.variables]
             case Until():
                 found += [side for criterion in node.criteria for side in sides(criterion.condition)]
                 found += [cap.count for cap in node.caps]

@@ -120,20 +120,26 @@ def parameter(scope: Scope, word: Token, name: str) -> Meaning | None:
     if name not in scope.definitions or is_level_name(name):
         return None
     if setting := scope.outline.settings.get(name):
-        found = _defined(scope, word, setting)
-        check_like_default(scope, setting.name, found)
-        return found
+        return like_default(scope, setting.name, _defined(scope, word, setting))
     return _defined(scope, word, scope.definitions[name])
 
 
-def check_like_default(scope: Scope, name: Token, given: Meaning) -> None:
-    """A time stays a time, and a stimulus a stimulus, whoever sets it."""
+def like_default(scope: Scope, name: Token, given: Meaning) -> Meaning:
+    """A time stays a time, a weight a weight, and a stimulus a stimulus, whoever sets it."""
     if default := scope.outline.definitions.get(name):
         bindings = {key: replace(binding) for key, binding in scope.bindings.items()}  # looking is not using
         usual = _defined(replace(scope, bindings=bindings), name, default)
         if describe(usual) != describe(given):
             remedy = "add a unit, as in 60 s" if describe(usual) == "a time" else f"give {describe(usual)}"
             scope.source.fail(name, f"'{name}' is {describe(usual)}, but is given {describe(given)}", remedy)
+        if isinstance(usual, Constant) and isinstance(given, Constant) and not usual.whole:
+            return replace(given, whole=False)
+    elif not isinstance(given, Node) and (sort := scope.progress.sorts.setdefault(name, describe(given))) != describe(
+        given
+    ):
+        message = f"'{name}' is {describe(given)} here, but {sort} elsewhere"
+        scope.source.fail(name, message, "give every value of a time its unit, as in 60 s")
+    return given
 
 
 def setting(scope: Scope, node: Syntax) -> Meaning:
@@ -153,6 +159,11 @@ def event(scope: Scope, node: Syntax) -> str:
         return str(node)[1:-1]
     if kind(node) == "WORD" and node in outline.vocabulary.events():
         return str(node)
+    if node in scope.definitions and is_level_name(text) and (len(text) > 1 or not scope.in_cycle):
+        remedy = f'count repetitions with a cap, until 40 {text}, or with a mark in the cycle: "trial"'
+        if isinstance(letter := outline.vocabulary.word(text, scope.source.place(node)), Node):
+            remedy += f"; the stimulus is {event_of(letter)}"
+        scope.source.fail(node, f"'{text}' is a definition, not an event", remedy)
     found = setting(scope, node)
     if not isinstance(found, Node):
         scope.source.fail(node, f"'{text}' is not an event", 'name an event or a mark: food, ↓, H, "correct"')
@@ -175,11 +186,7 @@ def _word(scope: Scope, word: Token) -> Meaning | None:
     if word == "time":
         return Since("session_start")
     if word in scope.outline.variables:
-        if word not in scope.progress.units:
-            if scope.progress.open[:1] == ["var"]:
-                scope.source.fail(word, f"'{word}' has no value yet", "declare it on an earlier line")
-            raise ReportedError
-        return Variable(str(word), scope.progress.units[word])
+        return _variable(scope, word)
     place = scope.source.place(word)
     if found := parameter(scope, word, word) or scope.outline.vocabulary.word(word, place):
         return replace(found, place=place) if isinstance(found, Node) else found
@@ -187,6 +194,22 @@ def _word(scope: Scope, word: Token) -> Meaning | None:
     if ending in ("on", "off") and isinstance(named := parameter(scope, word, stem), Node):
         return words.switched(scope, word, named)
     return None
+
+
+def _variable(scope: Scope, word: Token) -> Variable:
+    """Also notes where the variable starts as seen from here, because a call may have rebound what it starts from."""
+    progress = scope.progress
+    if word not in progress.variables:
+        if progress.open[:1] == ["var"]:
+            scope.source.fail(word, f"'{word}' has no value yet", "declare it on an earlier line")
+        raise ReportedError
+    start = declared = progress.variables[word].start
+    if scope.bindings and (written := scope.outline.variables[word].body):
+        with scope.inside(word):
+            start = value(replace(scope, in_cycle=False), written)
+    if start != declared or any(name[0] == "C" for name in progress.open):
+        progress.starts.setdefault(str(word), {}).setdefault(start, word)
+    return Variable(str(word), declared.unit)
 
 
 def _compound(scope: Scope, node: Syntax) -> Expression:
@@ -231,6 +254,13 @@ def _range(scope: Scope, node: Syntax, function: Syntax, ends: list[Syntax]) -> 
     # The last unit also serves the bare numbers before it: u(1:1:20 s).
     unit = str(parts(ends[-1])[1]) if kind(ends[-1]) == "number" and len(parts(ends[-1])) == 2 else None
     args = [_number(scope, end, unit) if kind(end) == "number" else value(scope, end) for end in ends]
+    written = [
+        arg.value for arg, end in zip(args, ends, strict=True) if isinstance(arg, Constant) and kind(end) == "number"
+    ]
+    if len(written) == 3 and written[1] > written[0] >= written[2]:
+        scope.source.fail(
+            node, "the step of a grid stands in the middle", "write u(first:step:last), as in u(1:1:20 s)"
+        )
     return _draw(scope, node, "uniform" if len(args) == 2 else "grid", args)
 
 
@@ -239,7 +269,7 @@ def _call(scope: Scope, node: Syntax, function: str, arguments: list[Syntax]) ->
     if not least <= len(arguments) <= most:
         scope.source.fail(node, f"{function}(…) is not written like this", f"write it as {example}")
     if function in ("count", "since"):
-        return (Count if function == "count" else Since)(event(scope, arguments[0]))
+        return (Count if function == "count" else Since)(event(scope, arguments[0]), place=scope.source.place(node))
     if function == "last":
         if not isinstance(variable := value(scope, arguments[0]), Variable):
             scope.source.fail(arguments[0], "last(…) looks back over a variable", f"write it as {example}")

@@ -10,7 +10,7 @@ from chamber.errors import suggest
 from chamber.notation.scope import Scope
 from chamber.notation.source import ReportedError
 from chamber.notation.tree import Mark, Node, Reinforcer, Response, Stimulus
-from chamber.notation.vocabulary import BOOKKEEPING, SYMBOLS
+from chamber.notation.vocabulary import BOOKKEEPING, NOT_STIMULI, SYMBOLS
 
 _UNITS = {"s": "s|secs?|seconds?", "ms": "ms|msecs?|milliseconds?", "m": "m|mins?|minutes?", "hr": "hrs?|hours?"}
 _SCHEDULES = {
@@ -74,6 +74,8 @@ def refuse(scope: Scope, word: Token) -> NoReturn:
     schedule = word.rstrip("0123456789").upper()
     if unit := unit_meant(word):
         remedy = f"a unit follows its number and is in lower case: 20 {unit}"
+    elif word.upper() in tuple(NOT_STIMULI):
+        remedy = "any letter but S, M, U and P can be a stimulus; a uniform time is u(10:30 s)"
     elif schedule in _SCHEDULES and word[0].isupper() and word.lower() not in scope.definitions:
         remedy = f"write the schedule out; {schedule} is {_SCHEDULES[schedule]}"
     elif logged in vocabulary.stimuli.values():

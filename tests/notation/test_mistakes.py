@@ -85,8 +85,42 @@ MISTAKES = [
     ("group a: fi = 5 s, iti = 1 s\ngroup ‸b: fi = 9 s\nC = /iti; fi/", "does not set 'iti'"),
     ("C = /‸master.food ▲▼/", "not yoked"),
     ("‸counterbalance H V\nC = /1 s HV/", "each other's places"),
+    ("‸counterbalance left right\nC = /V ↓ v/", "counterbalance V W"),
+    ("C = /↓ [.5 H ‸.5 N]/", "second probability"),
+    ("C = /↓ [.5 ▲▼ else ‸.5 N]/", "second probability"),
+    ("C = /‸u(1:20:1 s)/", "in the middle"),
+    ("C = /1‸½ s/", "not part of the notation"),
+    ("C = /1‸:30 m/", "1 m + 30 s"),
+    ("C = /30 ‸S ↓/\nS = 2 C", "lower case"),
+    ("C = /5 s ‸P/", "any letter but"),
+    ("C = /↓▲▼/\nS = ‸60 m C until count(food) >= 50", "'C until … or 60 m'"),
+    ("C = /↓▲▼/\nS = ‸60 C until 30 m", "'[60 C] until …'"),
+    ("C1 = /5 s/\nC2 = /9 s/\nS = [‸C1 C2 until 5 m]", "[C1 [C2 until …]]"),
+    ("C1 = /5 s/\nC2 = /9 s/\nS = [C1 until 5 m ‸C2]", "brackets of its own"),
+    ("C = /5 s/\nS = C until count(‸C) >= 9", "until 40 C"),
+    ("group a: fi = 30 s\ngroup b: ‸fi = 60\nC = /fi (↓▲▼)/", "a time elsewhere"),
+    ("C = /fi (↓▲▼)/\nS = [C(fi = 30 s) C(‸fi = 60)]", "a time elsewhere"),
+    ("fi = 3 s\ngroup a: fi = 1 s\ngroup b: ‸fii = 2 s\nC = /fi/", "did you mean 'fi'"),
+    ("aa = .5\nbb = .5\nC = /1 s/\nT = [‸aa C bb C]\nS = T(aa = 1, bb = 1)", "sum to 2"),
+    ("fr = 1\nvar nn = fr\nC = /‸nn(↓)/\nS = [C C(fr = 5)]", "starts once in the session"),
+    ("fr = 1\nkeep var nn = fr\nC = /‸nn(↓)/\nS = 2 C\nP = S(fr = 5)", "starts once in the experiment"),
+    ("C = /5 s (V 1 s v 1 s) ‸↓/", "left lever, which is out"),
 ]
+_YOKED = "\nC1 = /↓▲▼/\ngroup boss: S = 9 m C1, P = {}\ngroup other: S = 9 m C2, P = 5 S\nyoke other to "
 WARNINGS = [
+    ("C = /‸30 C/", "read as seconds"),
+    ("C = /30 s ↓‸▲/", "never off"),
+    ("C = /↓ (if ‸since(↓) >= 20 s: ▲▼)/", "always 0 s"),
+    ("var irt = 0 s\nC = /5(↓) ▲▼ {irt = ‸since(left)}/", "always 0 s"),
+    ("C = /(↓ while ‸since(↓) >= 20 s) ▲▼/", "never lets one through"),
+    ("reinforcer water\nC = /↓ (if ‸since(food) > 9 s: water)/", "nothing that runs gives 'food'"),
+    ('C = /(↓ "hit" or ↓↓ ‸"Hit")/', "two different marks"),
+    ("C = /↓▲▼/\nS = C until count(food) / count(↓) >= 80 ‸% or 60 m", "rest of this line"),
+    ("C = /↓▲▼/\nS = 9 m C\nP = S until ‸count(food) > 5 for 5 S or 3 S", "more than the cap"),
+    ("‸counterbalance N C\nC = /H 1 s h/", "none of these"),
+    ("C2 = /9 s ▲▼/" + _YOKED.format("5 S") + "‸boss", "waits for no event"),
+    ("C2 = /‸boss.food ▲▼/" + _YOKED.format("4 S") + "boss", "more sessions than its master"),
+    ("C2 = /‸boss.food ▲▼/" + _YOKED.format("S until count(food) > 9 or 5 S") + "boss", "more sessions"),
     ("C = /‸30 H/", "read as seconds"),
     ("C = /‸↓↑/", "right lever"),
     ("C1 = /5 s/\n‸C2 = /9 s/\nS = 2 C1", "never used"),
@@ -119,6 +153,23 @@ def test_mistake(marked, says):
 @pytest.mark.parametrize(("marked", "says"), WARNINGS)
 def test_warning(marked, says):
     assert says in placed(parse(marked.replace("‸", "")).warnings, marked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'C = /↓ (if since("last") >= 20 s: ▲▼) "last"/',
+        "C = /((5 s ↓) while since(↓) < 2 s) ▲▼/",
+        "C = /(↓ or 9 s) (if since(↓) > 1 s: ▲▼)/",
+        "C = /H ↓ [1/2 h]/",
+        "C = /9 s (↓ ▲ →)/",
+        "stimulus LV\nC = /LV ↓ lV/",
+        "Cin = /V/\nC = /↓▲▼/\nS = [.5 Cin .5 C]",
+        "C2 = /boss.food ▲▼/" + _YOKED.format("5 S") + "boss",
+    ],
+)
+def test_a_sound_procedure_gets_no_message(text):
+    assert parse(text).warnings == ()
 
 
 @pytest.mark.parametrize(

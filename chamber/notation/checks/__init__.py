@@ -1,6 +1,7 @@
 """Faults that show only in the whole tree. One module a family of rules."""
 
 from chamber.notation.bounds import Bounds
+from chamber.notation.checks.events import check_events
 from chamber.notation.checks.levers import check_levers
 from chamber.notation.checks.reach import check_reach
 from chamber.notation.checks.rules import check_nodes, check_offsets, check_yokes
@@ -19,3 +20,4 @@ def check(procedure: Procedure, source: Source, vocabulary: Vocabulary) -> None:
         check_nodes(group, bounds, source)
         check_size(group, bounds, source)
     check_reach(groups, source)
+    check_events(groups, source)

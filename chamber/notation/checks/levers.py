@@ -63,9 +63,14 @@ class _Flow:
                 for entry in node.entries if isinstance(node, tree.Shuffled) else ():
                     self.after(entry, states | self.changes(node), optional, helped)
             case tree.If() | tree.Chance() | tree.Weighted() | tree.While():
+                if isinstance(node, tree.Weighted):
+                    states = states.union(*map(self.changes, tree.set_up_entries(node)))
                 return frozenset().union(*(self.after(child, states, True, helped) for child in tree.children(node)))
             case tree.Race():
                 return self._race(node, states, helped)
+            case tree.Background(host=tree.Time()):  # the cut leaves the lever as the last whole pass did
+                once = self.after(node.body, states, True, helped)
+                return states | once | self._looped(node.body, once, True, True, helped)
             case tree.Both() | tree.Lanes() | tree.Background():
                 for child in tree.children(node):
                     alongside = helped or any(True in self.changes(c) for c in tree.children(node) if c is not child)

@@ -117,10 +117,16 @@ class _Reach:
 
     def _criteria(self, node: tree.Until) -> None:
         sessions = [self.session] if self.session else [n for n in tree.walk(node) if isinstance(n, tree.Session)]
+        only = node.body.name if isinstance(node.body, tree.Cycle | tree.Session) else None
+        most_tests = min(
+            (self.bounds.count(cap.count)[1] for cap in node.caps if cap.name in (None, only)), default=math.inf
+        )
         for criterion in node.criteria:
             truths = {self._truth(criterion.condition, session) for session in sessions}
             remedy = "check it against what a session can give; counts start again in each session"
-            self._note(criterion.place, "met", truths == {False}, "this criterion can never be met", remedy)
+            if capped := criterion.in_a_row > most_tests:
+                remedy = f"'for {criterion.in_a_row}' is more than the cap allows; raise the cap"
+            self._note(criterion.place, "met", capped or truths == {False}, "this criterion can never be met", remedy)
             always = truths == {True} and criterion.in_a_row == 1
             self._note(criterion.place, "missed", always, "this criterion is always met, so nothing repeats", remedy)
 

@@ -3,6 +3,7 @@
 from chamber.errors import Place
 from chamber.notation import limits, tree
 from chamber.notation.bounds import Bounds
+from chamber.notation.checks.size import most_sessions
 from chamber.notation.expressions import Constant, Draw, Expression, duration, is_whole
 from chamber.notation.source import Source
 from chamber.notation.tokens import UNITS
@@ -48,16 +49,37 @@ def check_offsets(procedure: tree.Procedure, source: Source, vocabulary: Vocabul
             else:
                 remedy = f"turn it on first with {node.name}_on, or write {node.name} alone for a pulse"
             source.report(node.place, f"{node.name} is turned off here, but never on", remedy)
+    ended = {node.name for node in switches if node.on is False}
+    cut = {inner for node in nodes if isinstance(node, tree.Background) for inner in tree.walk(node.body)}
+    for cycle in (node for node in nodes if isinstance(node, tree.Cycle) and tree.has_wait(node)):
+        for start in tree.walk(cycle):
+            if isinstance(start, tree.Reinforcer) and start.on and start.name not in ended and start not in cut:
+                message = f"{start.name} is turned on here and never off, so it is given only once a session"
+                source.warn(start.place, message, f"write {start.name} for a pulse, or end it with {start.name}_off")
 
 
 def check_yokes(groups: list[tuple[tree.Group, Bounds]], source: Source) -> None:
     possible = {group.name: bounds.possible for group, bounds in groups}
-    for group, _ in groups:
+    for group, bounds in groups:
         for node in tree.walk(group.experiment) if group.master in possible else ():
             if isinstance(node, tree.Partner) and node.event not in possible[node.group]:
                 source.report(
                     node.place, f"group {node.group} never has a '{node.event}'", "wait for an event that it has"
                 )
+        if group.master in possible:
+            _check_master_lasts(group, bounds, *next(pair for pair in groups if pair[0].name == group.master), source)
+
+
+def _check_master_lasts(
+    group: tree.Group, bounds: Bounds, master: tree.Group, its_bounds: Bounds, source: Source
+) -> None:
+    last = [node for node in tree.walk(group.experiment) if isinstance(node, tree.Session)][-1]
+    waits = [node for node in tree.walk(last) if isinstance(node, tree.Partner)]
+    loops = [node for node in tree.walk(master.experiment) if isinstance(node, tree.Until) and node.criteria]
+    early = any(isinstance(inner, tree.Session) for loop in loops for inner in tree.walk(loop))
+    if waits and (early or most_sessions(group.experiment, bounds) > most_sessions(master.experiment, its_bounds)):
+        message = f"group {group.name} can have more sessions than its master, and in those this never comes"
+        source.warn(waits[0].place, message, "give both groups the same, fixed number of sessions")
 
 
 def _outcomes(expression: Expression) -> tuple[Expression, ...]:
