@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from chamber.experiments.run import run_text as run_text
     from chamber.experiments.sweep import sweep as sweep
     from chamber.inference.audit import audit as audit
+    from chamber.inference.fitting.fit import fit as fit
+    from chamber.inference.judging import turing as turing
+    from chamber.inference.league import compare as compare
     from chamber.models.parameters import Model as Model
     from chamber.models.parameters import parameter as parameter
     from chamber.models.protocol import Animal as Animal
@@ -41,7 +44,9 @@ _HOMES = {
     "SimpleModel": "models.simple",
     "analyze": "analysis.catalogue",
     "check_model": "experiments.model_check",
+    "compare": "inference.league",
     "draft_codebook": "data.importers.draft",
+    "fit": "inference.fitting.fit",
     "import_files": "data.importers.load",
     "load": "data.log",
     "measure": "analysis.catalogue",
@@ -55,6 +60,7 @@ _HOMES = {
     "run_text": "experiments.run",
     "sweep": "experiments.sweep",
     "tell_apart": "experiments.power",
+    "turing": "inference.judging",
 }
 __all__ = list(_HOMES)
 

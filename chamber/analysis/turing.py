@@ -31,7 +31,7 @@ def turing_trials(
         )
     rows = _triples(animal, model, np.random.default_rng(seed))
     sides = list(zip((animal, model, model), rows, strict=True))
-    window = np.minimum.reduce([_length(trials)[row] for trials, row in sides])
+    window = np.minimum.reduce([judged_length(trials)[row] for trials, row in sides])
     distances, silent = np.empty((2, len(window))), np.empty(len(window), dtype=bool)
     for start in range(0, len(window), _BLOCK):
         block = slice(start, start + _BLOCK)
@@ -126,7 +126,8 @@ def _triples(animal: Trials, model: Trials, rng: np.random.Generator) -> Ints:
     return np.hstack(triples)
 
 
-def _length(trials: Trials) -> Floats:
+def judged_length(trials: Trials) -> Floats:
+    """Seconds until food is due, or else to the trial's end."""
     due = np.where(trials.column("food") > 0, trials.column("interval"), np.nan)
     length: Floats = np.fmin(trials.column("duration"), np.fmin(trials.column("prime"), due))
     return length

@@ -15,21 +15,21 @@ if TYPE_CHECKING:
 _MOST_SESSIONS = 100_000
 
 
-def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
+def names(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> list[str] | None:
     return [name.strip() for text in given for name in text.split(",") if name.strip()] if given else None
 
 
-def _numbers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
-    numbers: list[int] = []
-    for text in _names(context, option, given) or []:
+def numbers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
+    found: list[int] = []
+    for text in names(context, option, given) or []:
         match = re.fullmatch(r"(\d{1,9})(?:\s*[-–:]\s*(\d{1,9}))?", text)
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (1, 0)
         if not 0 <= last - first < _MOST_SESSIONS:
             raise mistake(
                 f"{option.opts[0]} {text}: this is not a number or a range", "write it like 3, 16-30 or 1,3,5"
             )
-        numbers += range(first, last + 1)
-    return numbers or None
+        found += range(first, last + 1)
+    return found or None
 
 
 def _seconds(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
@@ -44,15 +44,15 @@ def _seconds(_context: click.Context, option: click.Parameter, text: str | None)
 def trial_options(function: "Callable[..., None]") -> "Callable[..., None]":
     """The options that say which trials to use; `chamber report` has them too."""
     options = [
-        click.option("--subject", multiple=True, callback=_names, metavar="NAMES", help="Only these subjects."),
-        click.option("--group", multiple=True, callback=_names, metavar="NAMES", help="Only these groups."),
-        click.option("--phase", multiple=True, callback=_numbers, metavar="N", help="Only these phases."),
-        click.option("--sessions", multiple=True, callback=_numbers, metavar="N-M", help="Only these, such as 16-30."),
-        click.option("--cycle-type", multiple=True, callback=_names, metavar="NAMES", help="Only these cycle types."),
+        click.option("--subject", multiple=True, callback=names, metavar="NAMES", help="Only these subjects."),
+        click.option("--group", multiple=True, callback=names, metavar="NAMES", help="Only these groups."),
+        click.option("--phase", multiple=True, callback=numbers, metavar="N", help="Only these phases."),
+        click.option("--sessions", multiple=True, callback=numbers, metavar="N-M", help="Only these, such as 16-30."),
+        click.option("--cycle-type", multiple=True, callback=names, metavar="NAMES", help="Only these cycle types."),
         click.option(
             "--response",
             multiple=True,
-            callback=_names,
+            callback=names,
             metavar="NAMES",
             help="The response to count, several to pool, or all.  [default: the one that earns food]",
         ),
@@ -69,7 +69,7 @@ def trial_options(function: "Callable[..., None]") -> "Callable[..., None]":
 @click.argument("log", required=False)
 @click.argument("analysis", required=False)
 @trial_options
-@click.option("--by", multiple=True, callback=_names, metavar="COLUMNS", help="What each row of a summary is for.")
+@click.option("--by", multiple=True, callback=names, metavar="COLUMNS", help="What each row of a summary is for.")
 @click.option("--bin", callback=_seconds, metavar="TIME", help="The width of a bin.  [default: 1 s; IRTs, 0.05 s]")
 @click.option("--exact", is_flag=True, help="Find starts and stops at response times, with no bins.")
 @click.option("--bins", type=click.IntRange(min=1), help="Bins to an interval, in relative time.  [default: 30]")

@@ -23,7 +23,7 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
 
 procedure = click.argument("procedure")
 model = click.option(
-    "--model", metavar="MODEL", help="A name from `chamber list`, or your own as file.py:Class.  [default: packet]"
+    "--model", metavar="MODEL", help="A name from `chamber list`, file.py:Class or fitted.toml.  [default: packet]"
 )
 params = click.option(
     "--param", "params", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Set a parameter of the model."

@@ -10,6 +10,7 @@ from typing import Any
 
 from chamber.data.script import read_script
 from chamber.errors import Place, mistake, suggest
+from chamber.experiments.fitted import Fitted, names_fit, read_fit
 from chamber.models import DEFAULT_MODEL, MODELS, find_model, plugins
 from chamber.models.blame import blaming
 from chamber.models.parameters import Model
@@ -23,9 +24,10 @@ _PICKLE_BYTES = 1_000_000
 
 
 def choose_model(model: ModelChoice, params: Mapping[str, object] | None) -> Model:
-    """A bundled or installed model by name, `file.py:Class`, or a model or its class; with these parameters set."""
+    """A bundled or installed model by name, `file.py:Class`, a fitted .toml file, or a model; with these values."""
     if model is None or isinstance(model, str | os.PathLike):
-        model = find_model(os.fspath(model or DEFAULT_MODEL))
+        name = os.fspath(model or DEFAULT_MODEL)
+        model = read_fit(name) if names_fit(name) else find_model(name)
     with blaming():
         return plugins.as_model(model).having(params or {})
 
@@ -55,6 +57,8 @@ def describe(model: Model) -> dict[str, object]:
     """The part of a recipe that says what responded."""
     if isinstance(model, Replay):
         return {"responses": [list(row) for row in model.script]}
+    if isinstance(model, Fitted):
+        return _identity(model.members[0].model) | model.recipe()
     return {**_identity(model), "params": model.values()}
 
 
@@ -62,6 +66,9 @@ def recorded_model(recipe: Mapping[str, Any], *, trust: bool = False) -> Model:
     """The inverse of `describe`. A plug-in's recipe holds code, which is run only if the log is trusted."""
     if "responses" in recipe:
         return Replay(script=tuple((time, event) for time, event in recipe["responses"]))
+    if "fitted" in recipe:
+        plain = {key: value for key, value in recipe.items() if key != "fitted"}
+        return Fitted.from_recipe(recorded_model(plain, trust=trust), recipe["fitted"])
     name, params = recipe["model"], recipe["params"]
     if name in MODELS or not (":" in name or name.lower().endswith(".py")):
         return choose_model(name, params)

@@ -10,6 +10,7 @@ import numpy as np
 
 from chamber.errors import ChamberWarning, Problem
 from chamber.experiments.animals import describe
+from chamber.experiments.fitted import Fitted
 from chamber.experiments.limits import whole
 from chamber.experiments.spread import Spread
 from chamber.experiments.workers import versions
@@ -32,7 +33,10 @@ class Design:
         return {spread.name: spread.draw(seed, group, index) for spread in self.spreads}
 
     def animal(self, group: int, index: int) -> Model:
-        return self.model.having(self.drawn(group, index)) if self.spreads else self.model
+        model = self.model
+        if isinstance(model, Fitted):
+            model = model.member(self.procedure.groups[group].name, index).model
+        return model.having(self.drawn(group, index)) if self.spreads else model
 
     def recipe(self, subjects: int) -> dict[str, Any]:
         recipe = {"procedure": self.procedure.name, "procedure_text": self.procedure.text, "set": dict(self.settings)}

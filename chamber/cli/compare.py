@@ -1,0 +1,41 @@
+"""chamber compare"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chamber.cli import options
+from chamber.cli.analyze import names
+from chamber.cli.fit import check_outputs, fitting, selecting, sessions
+from chamber.cli.progress import progress_bar
+
+
+@click.command("compare")
+@selecting
+@click.option("--model", "models", multiple=True, callback=names, metavar="MODELS", help="[default: all timing models]")
+@click.option("--fit-sessions", multiple=True, callback=sessions, metavar="N-M", help="Those to fit.  [default: odd]")
+@fitting
+@click.option("--out", type=Path, metavar="FILE.html", help="Save the report.")
+@click.option("--table", type=Path, metavar="FILE.csv", help="Save the league table.")
+def command(log: Path, settings: dict[str, str], out: Path | None, table: Path | None, **rest: Any) -> None:
+    """Fit several models on some sessions of a log, and rank them on the others.
+
+    \b
+    chamber compare rats.parquet --procedure cued-intervals --model rat,packet,prddm --out league.html
+    """
+    from chamber.inference.league import compare
+    from chamber.views.league import league_page
+    from chamber.views.page import SUFFIXES
+    from chamber.views.tables import save_csv
+
+    check_outputs([log], (out, SUFFIXES), (table, (".csv",)))
+    with progress_bar("fitting") as progress:
+        league = compare(log, set=settings, progress=progress, **options.given(rest))
+    page = league_page(league, figures=bool(out))
+    click.echo(page.text())
+    if table:
+        save_csv(league.table, table)
+    if out:
+        page.save(out)
+        click.echo(f"\nSaved to {out}")

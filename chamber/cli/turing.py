@@ -1,0 +1,35 @@
+"""chamber turing"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from chamber.cli import options
+from chamber.cli.fit import check_outputs, selecting
+from chamber.cli.progress import progress_bar
+
+
+@click.command("turing")
+@selecting
+@click.argument("model")
+@click.option("--out", type=Path, metavar="FILE", help="Save a page (.html), or every subject's scores (.csv).")
+def command(log: Path, model: str, settings: dict[str, str], out: Path | None, **rest: Any) -> None:
+    """Ask whether a model's trials can be told from an animal's.
+
+    MODEL is a second log, or a .toml file from `chamber fit`. Sessions that it was fitted on are left out.
+    """
+    from chamber.inference.judging import turing
+    from chamber.views.page import SUFFIXES
+    from chamber.views.tables import save_csv
+    from chamber.views.turing import turing_page
+
+    check_outputs([log, Path(model)], (out, (*SUFFIXES, ".csv")))
+    with progress_bar("subjects") as progress:
+        result = turing(log, model, set=settings, progress=progress, **options.given(rest))
+    as_page = out is not None and out.suffix.lower() in SUFFIXES
+    page = turing_page(result, figures=as_page)
+    click.echo(page.text())
+    if out:
+        page.save(out) if as_page else save_csv(result.scores, out)
+        click.echo(f"\nSaved to {out}")

@@ -1,0 +1,58 @@
+"""The trials of a log that a fit or a judge is to use."""
+
+import os
+from collections.abc import Iterator
+from typing import TypedDict, Unpack
+
+import numpy as np
+
+from chamber import analysis
+from chamber.analysis import Trials
+from chamber.analysis.selection import Choice, listed
+from chamber.data.log import Log, load
+from chamber.errors import mistake
+
+LogChoice = Log | str | os.PathLike[str]
+_HALVES = {"odd": 1, "even": 0}
+
+
+class Selection(TypedDict, total=False):
+    """As for `analysis.trials`; `sessions` may also be, or include, "odd" or "even"."""
+
+    subject: Choice
+    group: Choice
+    phase: Choice
+    sessions: Choice
+    cycle_type: Choice
+    response: Choice
+
+
+def opened(log: LogChoice) -> Log:
+    return log if isinstance(log, Log) else load(log)
+
+
+def log_seed(log: Log) -> str | None:
+    """What tells one simulated log's subject 1 from another's."""
+    return None if log.recipe.get("seed") is None else str(log.recipe["seed"])
+
+
+def selected(log: Log, **selection: Unpack[Selection]) -> Trials:
+    sessions = listed(selection.get("sessions"))
+    halves = [_HALVES[word] for word in sessions if word in _HALVES]
+    selection["sessions"] = [number for number in sessions if number not in _HALVES] or None
+    trials = analysis.trials(log, **selection)
+    if halves:
+        trials = trials.where(np.isin(trials.table["session"] % 2, halves))
+    if not len(trials):
+        raise mistake("the chosen part of the log holds no whole trial", "choose other subjects, sessions or cycles")
+    return trials.assign(subject=trials.table["subject"].astype(str), group=trials.table["group"].astype(str))
+
+
+def each(trials: Trials, column: str) -> Iterator[tuple[str, Trials]]:
+    """The trials of each subject or group, in the order of the log."""
+    for name in trials.table[column].unique():
+        yield str(name), trials.where(trials.table[column] == name)
+
+
+def sessions_of(trials: Trials) -> list[int]:
+    return sorted(trials.table["session"].unique().tolist())

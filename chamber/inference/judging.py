@@ -1,0 +1,218 @@
+"""The Turing test: eq. 8, its alternatives and a classifier, each beside the animal's score against itself."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from chamber import analysis
+from chamber.analysis import Trials
+from chamber.analysis.classifier import FEWEST, classify
+from chamber.analysis.matching import Matching
+from chamber.analysis.rows import ratio
+from chamber.analysis.turing import Distance, Record
+from chamber.data.log import Log
+from chamber.errors import mistake
+from chamber.experiments.design import chosen_seed
+from chamber.experiments.fitted import Fitted, Origin, names_fit, read_fit
+from chamber.experiments.run import Progress
+from chamber.inference.animals import LogChoice, Selection, each, log_seed, opened, selected, sessions_of
+from chamber.inference.fitting.fit import stated_procedure
+from chamber.inference.fitting.result import Fit
+from chamber.inference.fitting.simulation import course_of
+from chamber.models.parameters import Model
+from chamber.models.poisson import Poisson
+from chamber.notation import Procedure
+
+EQ8, RATIO, CLASSIFIER = "eq. 8", "graded ratio", "classifier"
+_RULES: dict[str, tuple[Record, Distance]] = {
+    EQ8: ("local_rate", "median"),
+    "squared differences": ("local_rate", "squares"),
+    "cumulative records": ("cumulative", "median"),
+    "cumulative, squared": ("cumulative", "squares"),
+}
+IDEAL = dict.fromkeys(_RULES, 0.5) | {RATIO: 1.0, CLASSIFIER: 0.5}
+_SIMULATED = 3  # model trials for each of the animal's: eq. 8 takes two
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """One animal's trials and the model's that stand for them, on one footing."""
+
+    subject: str
+    animal: Trials
+    model: Trials
+    matching: Matching
+
+    @classmethod
+    def of(cls, subject: str, animal: Trials, model: Trials) -> "Pair":
+        matching = Matching.of(animal, model)
+        return cls(subject, matching.windows(animal, model=False), matching.windows(model, model=True), matching)
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    scores: pd.DataFrame  # subject, judge, trials, score, se, floor, floor_se
+    features: pd.DataFrame  # for each subject and feature, as `classify` gives them
+    pairs: tuple[Pair, ...]
+    notes: tuple[str, ...]
+    seed: int
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each judge's mean over subjects."""
+        return pd.concat([over_subjects(self.scores), over_subjects(self.scores, "floor", "floor_se")], axis=1)
+
+
+def over_subjects(scores: pd.DataFrame, score: str = "score", se: str = "se") -> pd.DataFrame:
+    """The error is that between subjects or that within them, whichever is larger."""
+    judges = scores.groupby("judge", sort=False)
+    within = (scores[se] ** 2).groupby(scores["judge"], sort=False).sum() ** 0.5 / judges[score].count()
+    return pd.DataFrame({score: judges[score].mean(), se: np.fmax(judges[score].sem(), within)})
+
+
+def turing(
+    log: LogChoice,
+    model: LogChoice | Fit | Fitted,
+    *,
+    procedure: str | os.PathLike[str] | None = None,
+    set: Mapping[str, object] | None = None,
+    seed: int | None = None,
+    progress: Progress | None = None,
+    **selection: Unpack[Selection],
+) -> Judgement:
+    """Judge a model against each animal of a log. The model is a second log, or a fit, which is then simulated.
+
+    Sessions that the model was fitted on are left out. `procedure` and `set` replace those that a fit names.
+    """
+    source, seed, notes = opened(log), chosen_seed(seed), list[str]()
+    if isinstance(model, str | os.PathLike) and names_fit(model):
+        model = read_fit(model)
+    model = model.model if isinstance(model, Fit) else model if isinstance(model, Fitted) else opened(model)
+    fitted = model if isinstance(model, Fitted) else _recorded_fit(model)
+    origin = fitted.origin if fitted else Origin()
+    judged, used = held_out(selected(source, **selection), origin, source, notes)
+    if isinstance(model, Fitted):
+        named = procedure or (None if log_seed(source) and log_seed(source) == origin.log_seed else origin.procedure)
+        stated, _ = stated_procedure(source, named, {**({} if procedure else origin.settings), **(set or {})})
+        pairs = _simulated(judged, model, stated, seed, notes)
+    elif procedure or set:
+        raise mistake("a log has been simulated already", "give --procedure and --set only with a fitted .toml file")
+    else:
+        pairs = _logged(judged, selected(model), fitted, model.recipe.get("subjects", 1), notes)
+    done, scores, features = [], [], {}
+    for pair in pairs:
+        own, features[pair.subject] = judge(pair.animal, pair.model, seed)
+        floor, _ = judge(*_halves(pair, used.where(used.table["subject"] == pair.subject)), seed, explain=False)
+        scores.append(own.assign(floor=floor["score"], floor_se=floor["se"], subject=pair.subject))
+        done.append(pair)
+        if absent := pair.matching.unmatched(judged.where(judged.table["subject"] == pair.subject)):
+            notes.append(f"Left out, since the model has no such cycle: {', '.join(absent)}.")
+        if progress:
+            progress(len(done), judged.table["subject"].nunique())
+    if not done:
+        raise mistake("the model's log holds none of these animals", "run it with more --subjects, or judge the .toml")
+    table = pd.concat(scores, ignore_index=True)
+    if table[["score", "floor"]].isna().any(axis=None):
+        notes.append(f"A blank has too few trials behind it; the classifier needs {FEWEST} on each side.")
+    by_feature = pd.concat(features, names=["subject"]).reset_index("subject").reset_index(drop=True)
+    return Judgement(table[["subject", *table.columns[:-1]]], by_feature, tuple(done), (*dict.fromkeys(notes),), seed)
+
+
+def judge(
+    animal: Trials, model: Trials, seed: int, *, explain: bool = True, alternatives: bool = True
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each judge, and the classifier's features, for trials from `Matching.windows`."""
+    rows, sides = [], (animal.split("condition"), model.split("condition"))
+    for name, (record, distance) in _RULES.items() if alternatives else [(EQ8, _RULES[EQ8])]:
+        trials = analysis.turing_trials(*sides, record=record, distance=distance, seed=seed).dropna(subset="correct")
+        rows.append((name, len(trials), trials["correct"].mean(), trials["correct"].sem()))
+        if name == EQ8:
+            far, near = trials["animal_distance"], trials["model_distance"]
+            graded = float(ratio(far.mean(), near.mean()))
+            graded_row = (RATIO, len(trials), graded, float(ratio((far - graded * near).sem(), near.mean())))
+    found = classify(animal, model, seed=seed, explain=explain)
+    rows += [graded_row, (CLASSIFIER, found.trials, found.accuracy, found.se)]
+    return pd.DataFrame(rows, columns=["judge", "trials", "score", "se"]), found.features
+
+
+def held_out(trials: Trials, origin: Origin, log: Log, notes: list[str]) -> tuple[Trials, Trials]:
+    """The trials that may be judged, and those that the fit has seen."""
+    seen = np.zeros(len(trials), dtype=bool)
+    if not (origin.log_seed and log_seed(log) and origin.log_seed != log_seed(log)):
+        for subject, sessions in origin.sessions.items():
+            seen |= (trials.table["subject"] == subject) & trials.table["session"].isin(sessions)
+    if seen.all():
+        remedy = "fit on some sessions, as with `chamber fit --sessions odd`, and judge on the others"
+        raise mistake("the model was fitted on all of these sessions, so none is left to judge it by", remedy)
+    if seen.any():
+        count = len(trials.table[seen].groupby(["subject", "session"]))
+        notes.append(f"Left out, since the model was fitted on them: {count} session{'s' * (count > 1)}.")
+    return trials.where(~np.asarray(seen)), trials.where(seen)
+
+
+def imitation(animal: Trials, model: Model, procedure: Procedure, before: int, seed: int) -> tuple[Trials, list[str]]:
+    """A model's trials in one animal's sessions, enough to judge it by, and any notes."""
+    course, notes = course_of(animal, procedure, model, before)
+    # A stream of its own, so that the model is not a twin of an animal that was simulated with the same seed.
+    stream = int(np.random.SeedSequence([seed, *str(animal.table["subject"].iloc[0]).encode()]).generate_state(1)[0])
+    return course.trials(model, stream, max(_SIMULATED * len(animal), 600)), notes
+
+
+def _recorded_fit(log: Log) -> Fitted | None:
+    """Only who was who is wanted, so no model's code is run."""
+    if not isinstance(record := log.recipe.get("fitted"), dict):
+        return None
+    animals: list[dict[str, Any]] = [{**one, "params": {}} for one in record.get("animals", [])]
+    return Fitted.from_recipe(Poisson(), record | {"animals": animals})
+
+
+def _simulated(judged: Trials, model: Fitted, procedure: Procedure, seed: int, notes: list[str]) -> Iterator[Pair]:
+    for subject, animal in each(judged, "subject"):
+        members = [one for one in model.members if one.subject == subject] or model.members
+        if len(members) > 1:
+            notes.append(f"Subject {subject} was not fitted, so it is judged against all of the fitted animals.")
+        parts = [imitation(animal, one.model, procedure, model.origin.sessions_before, seed) for one in members]
+        notes += parts[0][1]
+        yield Pair.of(subject, animal, Trials.join([trials for trials, _ in parts]))
+
+
+def _logged(judged: Trials, model: Trials, fitted: Fitted | None, a_group: int, notes: list[str]) -> Iterator[Pair]:
+    who, named = model.table["subject"], {one.subject for one in fitted.members} if fitted else {None}
+    if fitted and None not in named:
+        places = model.table[["subject", "group"]].drop_duplicates().itertuples(index=False)
+        who = who.map({name: fitted.member(group, (int(name) - 1) % a_group).subject for name, group in places})
+    elif fitted or not {*judged.table["subject"]} <= {*who}:
+        who = pd.Series("", who.index)
+    for subject, animal in each(judged, "subject"):
+        if subject in named and not (who == subject).any():
+            notes.append(f"Subject {subject} is left out: the model's log has too few subjects to include its fit.")
+            continue
+        own = model.where(who == subject) if (who == subject).any() else model
+        if (alike := own.table["group"] == animal.table["group"].iloc[0]).any():
+            own = own.where(alike)
+        own = _in_sessions(own, sessions_of(animal), fitted.origin.sessions_before if fitted else 0, notes)
+        if np.array_equal(own.ticks[:50], animal.ticks[:50]) and len(own.ticks):
+            raise mistake("the two logs hold the same responses", "run the model again with another seed")
+        yield Pair.of(subject, animal, own)
+
+
+def _in_sessions(model: Trials, sessions: list[int], before: int, notes: list[str]) -> Trials:
+    """The model at the animal's stage of training."""
+    if (within := model.table["session"].between(sessions[0] + before, sessions[-1] + before)).any():
+        return model.where(within)
+    notes.append("The model's log has none of the animal's session numbers, so all of its sessions are used.")
+    return model
+
+
+def _halves(pair: Pair, fitted_on: Trials) -> tuple[Trials, Trials]:
+    """The animal against itself: its judged sessions against its fitted ones, or else alternate sessions."""
+    others = pair.matching.windows(fitted_on, model=False)
+    if others.table["condition"].isin(pair.animal.table["condition"]).any():
+        return pair.animal, others
+    sessions = pd.factorize(pair.animal.table["session"])[0]
+    first = (sessions if sessions.max() else pair.animal.table.groupby("condition").cumcount().to_numpy()) % 2 == 0
+    return pair.animal.where(first), pair.animal.where(~first)
