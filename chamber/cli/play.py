@@ -34,10 +34,10 @@ def command(file: str | None, models: tuple[str, ...], port: int | None, no_open
 
     if limits["max_events"] is not None and limits["max_events"] < 1:
         raise click.BadParameter("give a whole number of 1 or more", param_hint="--max-events")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, in every worker
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     routes = Routes(Document(file), dict(map(_named, models)), **options.given(limits))
     with suppress(KeyboardInterrupt), closing(routes), listen(routes, port) as server:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, in every worker
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         click.echo(server.address)
         click.echo("The playground is at this address until you press Ctrl+C.", err=True)
         threading.Thread(target=routes.warm_up, daemon=True).start()

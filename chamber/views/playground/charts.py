@@ -79,7 +79,9 @@ def _gradient(trials: Trials) -> list[Json]:
     if not len(trials):
         return []
     length = typical_length(trials)
-    width = round_step(length / np.clip(trials.total(trials.counts) / 30, 8, 100))
+    width = length / np.clip(trials.total(trials.counts) / 50, 8, 60)
+    # The curves share an axis, on which a short trial's narrow bins would be a scribble.
+    width = round_step(np.maximum(width, np.minimum(length.max() / 120, length / 8)))
     # Whole bins only: a sliver of one would be all noise.
     bins = np.maximum(np.floor(length / width + 0.02), 1)
     table = binned(trials.clip((bins * width)[trials.cell]), width[trials.cell])

@@ -1,4 +1,4 @@
-"""What there is to choose from: models, their parameters, and the bundled procedures."""
+"""What there is to choose from: models and their parameters."""
 
 import re
 
@@ -26,7 +26,7 @@ def chosen(request: Request, choice: Choice) -> Model:
 def controls(request: Request) -> Json:
     return {
         "models": [_model(name, model) for name, model in offered(request).items()],
-        "examples": [_example(name, path.read_text("utf-8")) for name, path in bundled().items()],
+        "suggested": {name: _suggested(path.read_text("utf-8")) for name, path in bundled().items()},
         "named": list(request.named_models),
         "default": DEFAULT_MODEL,
     }
@@ -65,9 +65,8 @@ def _stops(parameter: Parameter, default: float | str | None) -> list[str]:
     return [f"{stop:g}" for stop in stops]
 
 
-def _example(name: str, text: str) -> Json:
-    """With the model and the parameters that its `% Try:` line suggests."""
+def _suggested(text: str) -> Json:
+    """The model and the parameters on a bundled procedure's `% Try:` line."""
     advice = "".join(re.findall(r"^% Try: .*", text, re.MULTILINE)[:1])
     model = re.search(r"--model (\S+)", advice)
-    animal = {"model": model[1] if model else DEFAULT_MODEL, "params": dict(re.findall(r"--param (\w+)=(\S+)", advice))}
-    return {"name": name, "text": text, "animal": animal}
+    return {"model": model[1] if model else DEFAULT_MODEL, "params": dict(re.findall(r"--param (\w+)=(\S+)", advice))}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from chamber.data.output import atomic
 from chamber.errors import mistake, read_text
-from chamber.notation import limits, procedure_text
+from chamber.notation import bundled, limits, procedure_text
 from chamber.views.playground.requests import Json, stem
 
 FIRST_EXAMPLE = "peak"
@@ -28,11 +28,13 @@ class Document:
 
     def open(self) -> Json:
         """`key` is what the browser keeps typed text under."""
+        examples = [{"name": name, "text": path.read_text("utf-8")} for name, path in bundled().items()]
         if self.path is None:
-            return {"key": self._given or "", "example": (self._given or FIRST_EXAMPLE).removesuffix(".brown")}
+            first = (self._given or FIRST_EXAMPLE).removesuffix(".brown")
+            return {"key": self._given or "", "examples": examples, "example": first}
         text = read_text(self.path, limits.FILE_BYTES)
         file = {"name": self.path.name, "stem": stem(self.path.stem), "text": text, "version": _version(text)}
-        return {"key": str(self.path), "file": file}
+        return {"key": str(self.path), "examples": examples, "file": file}
 
     def save(self, text: str, version: str) -> Json:
         """Replace the file, if it is still the `version` that the text was begun from. Its line ends are kept."""

@@ -32,7 +32,9 @@ def read(request: Request) -> Json:
 
 
 def timeline(request: Request) -> Json:
-    return {"image": _svg(draw(parse(request.text, request.file)))}
+    figure = draw(parse(request.text, request.file))
+    figure.set_figwidth(0.88 * figure.get_figwidth())  # so that its type is larger, in a narrow column
+    return {"image": _svg(figure)}
 
 
 def apparatus(procedure: Procedure) -> Json:

@@ -1,6 +1,7 @@
 """Which worker answers each request."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,9 +48,10 @@ class Routes:
         return partial(self._answer, self._routes[path]) if path in self._routes else None
 
     def warm_up(self) -> None:
-        """Start the workers that every edit needs, while the browser opens."""
-        for worker in self._workers[:3]:
-            worker.start()
+        """Start the workers while the browser opens."""
+        with suppress(EOFError, OSError):  # Ctrl+C came first
+            for worker in self._workers:
+                worker.start()
 
     def close(self) -> None:
         for worker in self._workers:

@@ -53,7 +53,8 @@ def run(request: Request) -> Json:
         animals.append(charts.of(log.events, request.group, request.session) | {"name": choice.model, "number": number})
         problems += [{"message": f"{choice.model}: {note}", "remedy": "", "warning": True} for note in notes]
     ran = bool(animals) and animals[0]["number"] == 0
-    command = f"chamber run {request.file} {arguments(request)} --out {request.name}.csv" if ran else ""
+    # Without the ./ a file that is missing would be taken for the bundled procedure of that name.
+    command = f"chamber run ./{request.file} {arguments(request)} --out {request.name}.csv" if ran else ""
     return {"animals": animals, "problems": problems, "command": command}
 
 

@@ -5,8 +5,8 @@ import { COLOURS, diamond } from "./plots.js";
 
 const WINDOW = 60; // seconds on the recorder
 const GLIMPSE = { response: 0.12, stimulus: 0.2, reinforcer: 0.8 }; // real seconds for which an instant stays in sight
-const PLACES = { left: 95, head: 240, right: 385 };
-const NAMES = { left: "left lever", right: "right lever", head: "food cup" };
+const PLACES = { __proto__: null, left: 95, head: 240, right: 385 };
+const NAMES = { __proto__: null, left: "left lever", right: "right lever", head: "food cup" };
 const SOUNDS = /noise|click|tone|sound|buzz/i;
 
 export const responseName = (name) => NAMES[name] ?? spoken(name);
@@ -154,10 +154,10 @@ function moveRat(goal, busy) {
 }
 
 function record(tape, time) {
-  const [width, height, left] = [$("strip").clientWidth - 10, $("strip").clientHeight - 20, 92];
+  const [width, height, left] = [$("strip").clientWidth - 16, $("strip").clientHeight - 20, 92];
   const levers = parts.filter(({ lever }) => lever).map(({ lever }) => ({ name: lever, sort: "stimulus", lasts: true }));
   const rows = [...levers, ...parts];
-  const [step, from] = [Math.min(height / rows.length, 44), Math.max(time - WINDOW, 0)];
+  const [step, from] = [Math.min(height / rows.length, 56), Math.max(time - WINDOW, 0)];
   const x = (at) => left + ((Math.min(Math.max(at, from), time) - from) / WINDOW) * (width - left);
   const traces = rows.map(({ name, sort, lasts }, row) => {
     const [base, rise] = [(row + 1) * step - 4, Math.min(step - 8, 18)];

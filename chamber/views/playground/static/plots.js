@@ -4,7 +4,7 @@ import { $, fill, spoken, svg } from "./dom.js";
 
 export const COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
 const DASHES = ["none", "5 3", "1.5 3"];
-const [LEFT, RIGHT, BOTTOM] = [42, 8, 32];
+const [LEFT, RIGHT, BOTTOM] = [45, 10, 33];
 let shown = [];
 
 export function draw(animals = shown) {
@@ -43,13 +43,13 @@ function ticks(most, room) {
   return Array.from({ length: Math.floor((most || 1) / step + 1e-9) + 1 }, (_, at) => +(at * step).toPrecision(6));
 }
 
-const figure = (value) => (value >= 10_000 ? `${value / 1000}k` : value);
+const figure = (value, most) => (value && most >= 10_000 ? `${value / 1000}k` : value);
 
 function xAxis(most, from, to, base) {
   const x = scale(most, from, to);
   const values = ticks(most, (to - from) / 36);
   const d = `M${from} ${base}H${to}${values.map((value) => `M${x(value)} ${base}v4`).join("")}`;
-  return [svg("path", { class: "axis", d }), values.map((value) => label(x(value), base + 15, figure(value)))];
+  return [svg("path", { class: "axis", d }), values.map((value) => label(x(value), base + 15, figure(value, most)))];
 }
 
 /** Axes from 0, under a legend whose entries are [name, colour, dashes]. */
@@ -60,10 +60,10 @@ function frame(width, height, [xMost, xName], [yMost, yName], entries) {
   const values = ticks(yMost * 1.04, (base - top) / 24);
   const parts = [
     svg("path", { class: "grid", d: values.map((value) => `M${LEFT} ${y(value)}H${width - RIGHT}`).join("") }),
-    values.map((value) => label(LEFT - 5, y(value) + 4, figure(value), { "text-anchor": "end" })),
+    values.map((value) => label(LEFT - 5, y(value) + 4, figure(value, yMost), { "text-anchor": "end" })),
     label(-(top + base) / 2, 9, yName, { transform: "rotate(-90)" }),
     xAxis(xMost, LEFT, width - RIGHT, base),
-    label((LEFT + width) / 2, height - 3, xName),
+    label((LEFT + width) / 2, height - 5, xName),
     key,
   ];
   return { x, y, parts };
@@ -72,7 +72,7 @@ function frame(width, height, [xMost, xName], [yMost, yName], entries) {
 function legend(entries, width) {
   let [x, y] = [0, 12];
   const parts = entries.map(([name, stroke, dashes]) => {
-    const room = 30 + short(name).length * 6;
+    const room = 30 + short(name).length * 5.6;
     if (x && x + room > width) [x, y] = [0, y + 13];
     x += room;
     return [
@@ -109,7 +109,7 @@ function raster(animals, kinds) {
       ];
     });
     const side = label(-(height - BOTTOM + 18) / 2, 9, "Trials", { transform: "rotate(-90)" });
-    return [panels, side, label(width / 2, height - 3, "Time since onset (s)")];
+    return [panels, side, label(width / 2, height - 5, "Time since onset (s)")];
   };
   return [caption + some, drawing];
 }
