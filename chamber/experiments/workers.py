@@ -1,5 +1,6 @@
 """Where work is done: in this process, in local ones, or on a Dask cluster. Results never depend on which."""
 
+import gc
 import os
 import platform
 import signal
@@ -138,6 +139,7 @@ def _processes(jobs: int) -> Iterator[_Pool]:
 def _follow(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(50_000)  # as the command line has it: simulation makes many short-lived objects
 
     def watch() -> None:
         while os.getppid() == parent:
