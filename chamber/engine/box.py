@@ -8,7 +8,7 @@ from typing import NoReturn
 from chamber.data.table import Kind
 from chamber.engine.conditions import Conditions
 from chamber.engine.process import Alarm, Environment, Step
-from chamber.engine.record import Recorder
+from chamber.engine.record import Record, Recorder
 from chamber.engine.responses import Responses
 from chamber.engine.senses import Senses
 from chamber.errors import Place, mistake
@@ -143,7 +143,7 @@ class Box:
         lane.cycle = cycle = len(recorder.cycles)
         recorder.cycles.append(cycle_type)
         self.rows += (self.now, self._cycle_start, cycle, self.made)
-        recorder.owners += (self.made, self._owner() if lane.number else cycle)
+        recorder.owners += (self.made, self._owner() if lane.number > 1 else cycle)
 
     def close_cycle(self, lane: Lane, event: int) -> None:
         self.rows += (self.now, event, lane.cycle, self.made)
@@ -182,6 +182,13 @@ class Box:
         self.log(self._end, self._outside)
         self.responses.flush()
         self.responses.animal.end_session(self.now / SECOND)
+
+    def take_record(self) -> Record:
+        """Between sessions: the events since the last taking, which the box then forgets."""
+        record = self.recorder.finish()
+        self.recorder.forget()
+        self.made, self.time_ended, self.implied_prime = 0, 0, [0, 0]
+        return record
 
     def spend(self, steps: int) -> None:
         self.steps += steps

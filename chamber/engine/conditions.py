@@ -59,7 +59,7 @@ class Conditions:
     def remove(self, watch: Watch) -> None:
         self.watches.remove(watch)
         if not self.watches:
-            self.sensitive, self._box.responses.watched = set(), ()
+            self.sensitive, self._box.responses.watched = set(), set()
 
     def touch(self) -> None:
         """Something that a condition may depend on has changed."""
@@ -70,14 +70,18 @@ class Conditions:
 
     def _settle(self, _: object) -> None:
         self._pending = False
+        ending = []
         for watch in self.watches:
             if watch.holds() is not watch.open:
                 watch.open = not watch.open
                 for wait in watch.waits:
-                    wait.follow_gates()
-        for watch in self.watches:
-            if watch.open and watch.ends and not watch.ends.frozen:
-                watch.ends.end()  # which may change the others, so test them again
+                    if wait.callbacks:
+                        wait.follow_gates()
+            if watch.ends and watch.open:
+                ending.append(watch.ends)
+        for wait in ending:
+            if not wait.frozen:
+                wait.end()  # which may change the others, so test them again
                 self.touch()
                 return
         self._look_ahead()

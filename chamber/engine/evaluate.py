@@ -140,6 +140,9 @@ class Evaluator:
         tests = [(relation(comparison), *pair) for comparison, pair in zip(condition, sides, strict=True)]
         if len(tests) == 1:
             holds, left, right = tests[0]
+            if isinstance(condition[0].right, Constant):
+                fixed = right()
+                return lambda: holds(left(), fixed)
             return lambda: holds(left(), right())
         return lambda: all(holds(left(), right()) for holds, left, right in tests)
 

@@ -85,10 +85,23 @@ class Recorder:
         valued = np.array([name.startswith("set_") for name in self.codes])[codes]
         values = rows[valued], np.array(self.values)
         lengths, stretches = self._stretches(cycles, made)
-        self.rows.clear()  # the engine's objects refer to each other, so the collector would trawl through it
         return Record(
-            times, events, list(self.codes), self.kinds, used, values, lengths, *self._labels(stretches), self.timeouts
+            times,
+            events,
+            list(self.codes),
+            [*self.kinds],
+            used,
+            values,
+            lengths,
+            *self._labels(stretches),
+            self.timeouts,
         )
+
+    def forget(self) -> None:
+        """Empty the record, but go on numbering the sessions."""
+        del self.rows[:], self.values[:], self.owners[:], self.cycles[:]
+        del self.slices[1:], self.responses[1:], self.mixed[:]
+        self.timeouts = 0
 
     def _response_codes(self, used: NDArray[np.bool_]) -> NDArray[np.int16]:
         each = _array(self.responses).astype(np.int16)
@@ -118,6 +131,7 @@ class Recorder:
         number = stretches - np.flatnonzero(types == 0)[session - 1]
         names, lanes = zip(*self.types, strict=True)
         types = types[stretches]
+        session += len(self.phases) - self.cycles.count(0)
         return np.array(self.phases)[session - 1], session, number, types, np.array(lanes)[types], list(names)
 
 

@@ -1,7 +1,6 @@
 """Follows the animal's plans, skipping ahead over the responses that change nothing."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,7 @@ class Responses:
     def __init__(self, box: "Box", animal: Animal) -> None:
         self.box, self.animal, self.recorder, self.senses = box, animal, box.recorder, box.senses
         self.waits: list[ResponseWait] = []
-        self.watched: Collection[int] = ()  # responses that could change a condition
+        self.watched: set[int] = set()  # responses that could change a condition
         self._alarm = Alarm(self._offer, Step.RESPONSE.priority())
         self.begin_session()
 
@@ -123,7 +122,7 @@ class Responses:
                     for _ in range(wait.left - 1):
                         at = letters.find(wait.letter, at + 1)
                     stop = at
-        for response in (*self.watched, *self.senses.guarded):
+        for response in self.watched | self.senses.guarded if self.watched else self.senses.guarded:
             if (at := letters.find(chr(response), start, stop)) >= 0:
                 stop = at
         return stop

@@ -28,8 +28,8 @@ class Stopping:
         """Whether to stop after a cycle or, above the session, after a session."""
         self._begun, met = True, False
         for index, (watch, in_a_row) in enumerate(self._criteria):
-            self._streaks[index] = self._streaks[index] + 1 if watch.holds() else 0
-            met = met or self._streaks[index] >= in_a_row
+            self._streaks[index] = streak = self._streaks[index] + 1 if watch.holds() else 0
+            met = met or streak >= in_a_row
         return (bool(self._caps) and self.after(name, None)) or met
 
     def after_set_up(self, name: str) -> bool:

@@ -43,7 +43,7 @@ def run_subject(
     subject = Subject(procedure, group, index, model, seed, master)
     for session in subject.sessions():
         session.run()
-    return subject.box.recorder.finish()
+    return subject.box.take_record()
 
 
 _bounds = lru_cache(16)(Bounds)  # what it works out serves every subject of a group

@@ -51,7 +51,7 @@ class Wait(Signal):
             self.callbacks.clear()
 
     def follow_gates(self) -> None:
-        if self.callbacks and self.shut() is not self.frozen:
+        if self.shut() is not self.frozen:
             self.frozen = not self.frozen
             self.freeze() if self.frozen else self.thaw()
 

@@ -7,11 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from chamber.data.table import NO_GROUP
 from chamber.engine import Record
-from chamber.engine.box import Box
 from chamber.engine.record import ROW
 from chamber.engine.subject import Subject
 from chamber.errors import Place
@@ -73,10 +70,10 @@ class Batch:
             session.run()
             held = box.made + len(box.rows) // ROW
             pace.check(box.place, handed + held, project=not self.enough)
-            waiting, handed = (_take(box), handed + held) if held >= self.piece else (None, handed)
+            waiting, handed = (box.take_record(), handed + held) if held >= self.piece else (None, handed)
             if self.enough and self.enough(box.recorder.phases):
                 break
-        yield Piece(group, index, waiting or _take(box))
+        yield Piece(group, index, waiting or box.take_record())
 
 
 class _Pace:
@@ -95,19 +92,6 @@ class _Pace:
 
     def _planned(self, session: Place) -> float:
         return self._certain(lambda node: isinstance(node, tree.Session) and node.place == session)
-
-
-def _take(box: Box) -> Record:
-    """The sessions since the last taking, which the box then forgets."""
-    recorder = box.recorder
-    earlier = len(recorder.phases) - recorder.cycles.count(0)
-    record = recorder.finish()
-    del recorder.slices[1:], recorder.responses[1:], recorder.mixed[:]
-    del recorder.values[:], recorder.owners[:], recorder.cycles[:]
-    box.made = box.time_ended = recorder.timeouts = 0
-    box.implied_prime = [0, 0]
-    session = record.session + earlier
-    return replace(record, session=session, phase=np.array(recorder.phases)[session - 1], kinds=list(record.kinds))
 
 
 def run_batches(batches: Iterable[Batch], workers: Workers) -> Generator[Piece, None, None]:

@@ -1,6 +1,6 @@
 """Limits on a procedure, all far above real use. docs/notation.md states them."""
 
-FILE_BYTES = 200_000
+FILE_BYTES = 150_000
 MISTAKES = 200  # reported at once
 BRACKETS = 30  # one inside another, in one statement
 DEPTH = 100  # brackets, operators and uses of names together

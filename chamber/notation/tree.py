@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import dataclass_transform
 
 from chamber.errors import Place, Problem
@@ -15,6 +16,14 @@ class Node:
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False)(cls)
+
+    @cached_property
+    def _children(self) -> tuple["Node", ...]:
+        return _find_children(self)
+
+    @cached_property
+    def _has_wait(self) -> bool:
+        return isinstance(self, (*WAITS, While)) or any(child._has_wait for child in self._children)
 
 
 # What happens at once.
@@ -202,6 +211,10 @@ WAITS = (Time, Response, Partner, When)
 
 def children(node: Node) -> tuple[Node, ...]:
     """The nodes directly inside, in written order."""
+    return node._children
+
+
+def _find_children(node: Node) -> tuple[Node, ...]:
     match node:
         case Series(steps=inside) | Lanes(lanes=inside) | Weighted(entries=inside) | Shuffled(entries=inside):
             return inside
@@ -223,11 +236,11 @@ def walk(node: Node) -> Iterator[Node]:
     pending = [node]
     while pending:
         yield (node := pending.pop())
-        pending += reversed(children(node))
+        pending += node._children[::-1]
 
 
 def has_wait(node: Node) -> bool:
-    return any(isinstance(inner, (*WAITS, While)) for inner in walk(node))
+    return node._has_wait
 
 
 def set_up_entries(node: Weighted) -> list[Node]:

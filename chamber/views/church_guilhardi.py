@@ -47,7 +47,7 @@ def page(result: PacketReproduction, seed: int) -> Page:
     check = (
         f"As a check on the index itself, the model's even sessions stand in for the rats, against its odd ones. The"
         f" index is {test['index']:.3f} ± {test['se']:.3f} (t({test['df']:.0f}) = {test['t']:.2f} against 0.5,"
-        f" p = {test['p']:.2f})."
+        f" p = {test['p']:.2g})."
     )
     three = {"stand-in for the rat": even, "model": odd, "sample": odd.where(odd.table["session"] > 20)}
     three = {name: trials.where(trials.column("interval") == 30) for name, trials in three.items()}

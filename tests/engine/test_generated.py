@@ -34,7 +34,7 @@ def outcome(text, **options):
 
 def assert_skipping_changes_nothing(text, **options):
     skipping = outcome(text, **options)
-    everything = property(lambda self: range(99), lambda self, _: None)
+    everything = property(lambda self: set(range(99)), lambda self, _: None)
     with (
         mock.patch.object(Responses, "_first_that_matters", lambda self, stop: self._next),
         mock.patch.object(Responses, "watched", everything, create=True),

@@ -197,6 +197,8 @@ def _unreadable(group: tree.Group) -> dict[Place, str]:
                 expressions = tree.sides(node.condition)
             case tree.Repeat() if not tree.plain_ratio(node):
                 expressions = [node.count]
+            case tree.Session():
+                expressions = [variable.start for variable in node.variables]
             case tree.Chance():
                 expressions = [node.probability]
             case tree.Shuffled():
