@@ -1,13 +1,13 @@
 """Putting two logs' trials on one footing: the same conditions, the same window and the same clock."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from chamber.analysis.rows import TICKS, Flags, Ints
+from chamber.analysis.rows import TICKS, Flags, Floats, Ints
 from chamber.analysis.trial_set import Trials
 from chamber.analysis.turing import judged_length
 from chamber.errors import mistake
@@ -15,6 +15,7 @@ from chamber.errors import mistake
 _SAME_INTERVAL = 0.05  # the share by which two readings of one interval may differ
 _CLOCKS = (1_000_000, 500_000, 250_000, 200_000, 100_000, 50_000, 25_000, 20_000, 10_000, 5_000, 2_000, 1_000)
 _FEWEST_IRTS = 30  # to show a clock's tick
+_LAG = 0.125  # seconds by which a real box may log a pellet after the response that earned it
 _NAMELESS = "whole session"
 
 
@@ -22,10 +23,16 @@ _NAMELESS = "whole session"
 class _Type:
     interval: float
     probe: bool
+    primed: bool  # whether the log shows when food is due
 
     def like(self, other: Self) -> bool:
         """An interval that is unknown is like any."""
         return not abs(self.interval - other.interval) > _SAME_INTERVAL * self.interval
+
+    def shared(self, other: Self) -> Self:
+        """What both logs can show."""
+        interval = other.interval if np.isnan(self.interval) else self.interval
+        return replace(self, interval=interval, primed=self.primed and other.primed)
 
     def __str__(self) -> str:
         interval = "no fixed interval" if np.isnan(self.interval) else f"{self.interval:g} s"
@@ -54,14 +61,14 @@ class Matching:
                         "check the procedure, its --set values, the sessions, and the cycles' names in the codebook",
                     )
         if len(shared) == len(ours):
-            types = {name: theirs[name] if np.isnan(ours[name].interval) else ours[name] for name in shared}
+            types = {name: ours[name].shared(theirs[name]) for name in shared}
             return cls({name: name for name in shared}, {name: name for name in shared}, types, tick)
         types = {str(kind): kind for kind in theirs.values()}
         conditions = {}
         for name, kind in ours.items():
             alike = [label for label, other in types.items() if kind.probe == other.probe and kind.like(other)]
             if len(alike) == 1:
-                conditions[name] = alike[0]
+                conditions[name], types[alike[0]] = alike[0], types[alike[0]].shared(kind)
         if not conditions:
             listed = [", ".join(f"{name} ({kind})" for name, kind in side.items()) or "none" for side in (ours, theirs)]
             raise mistake(
@@ -77,24 +84,27 @@ class Matching:
         """Trials with a `condition`, from onset until just before food is due. `overrun` is the wait after that."""
         codes, names = _names(trials)
         conditions = [(self.model if model else self.animal).get(name) for name in names]
-        types = [self.types.get(name or "", _Type(np.nan, False)) for name in conditions]
-        interval = np.array([kind.interval for kind in types], dtype=float)[codes]
+        types = [self.types.get(name or "", _Type(np.nan, False, False)) for name in conditions]
+        interval, probe, primed = np.array([astuple(kind) for kind in types], dtype=float).reshape(-1, 3)[codes].T
         trials = trials.assign(
             condition=np.array(conditions, dtype=object)[codes],
-            probe=np.array([kind.probe for kind in types], dtype=bool)[codes],
-            interval=np.where(np.isnan(interval), trials.column("interval"), interval),
+            probe=probe > 0,
+            interval=interval,
+            # Where the interval is known, a real box's jitter in the prime must not give the animal away.
+            prime=np.where(np.isnan(interval) & (primed > 0), trials.column("prime"), np.nan),
         )
         trials = trials.where(np.array([name is not None for name in conditions], dtype=bool)[codes])
-        due, interval = judged_length(trials), trials.column("interval")
-        # A real box's jitter in the time of the prime must not give the animal away.
+        due, interval, food = judged_length(trials), trials.column("interval"), trials.column("food")
+        due = np.where(np.isnan(interval) & (due == food), np.maximum(due - _LAG, 0), due)
         due = np.where(np.abs(due - interval) <= _SAME_INTERVAL * interval, interval, self._floored(due))
-        trials = trials.assign(overrun=np.maximum(trials.column("food") - due, 0))
+        trials = trials.assign(overrun=np.maximum(food - due, 0))
         if self.tick > 1:  # nor may a model be known by its finer clock
             trials = replace(trials, ticks=(trials.ticks + self.tick // 100) // self.tick * self.tick)
         return trials.assign(duration=due).clip(np.maximum(due - 1 / TICKS, 0)).split("subject", "condition")
 
-    def _floored(self, seconds: np.ndarray) -> np.ndarray:
-        return np.floor(seconds * TICKS / self.tick + 0.01) * self.tick / TICKS
+    def _floored(self, seconds: Floats) -> Floats:
+        floored: Floats = np.floor(seconds * TICKS / self.tick + 0.01) * self.tick / TICKS
+        return floored
 
 
 def clock_tick(trials: Trials) -> int:
@@ -114,9 +124,11 @@ def _names(trials: Trials) -> tuple[Ints, list[str]]:
 def _types(trials: Trials) -> dict[str, _Type]:
     codes, names = _names(trials)
     intervals, found = trials.column("interval"), {}
-    unpaid: Flags = np.isnan(trials.column("prime")) & (trials.column("reinforcers") == 0)
+    primed: Flags = np.isfinite(trials.column("prime"))
+    unpaid = ~primed & (trials.column("reinforcers") == 0)
     for code, name in enumerate(names):
         known = intervals[(codes == code) & np.isfinite(intervals)]
         one = len(known) and np.ptp(known) <= _SAME_INTERVAL * known.min()
-        found[name] = _Type(float(np.median(known)) if one else np.nan, bool(unpaid[codes == code].mean() > 0.9))
+        probe = bool(unpaid[codes == code].mean() > 0.9)
+        found[name] = _Type(float(np.median(known)) if one else np.nan, probe, bool(primed[codes == code].any()))
     return dict(sorted(found.items()))

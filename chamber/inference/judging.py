@@ -133,7 +133,8 @@ def judge(
         if name == EQ8:
             far, near = trials["animal_distance"], trials["model_distance"]
             graded = float(ratio(far.mean(), near.mean()))
-            graded_row = (RATIO, len(trials), graded, float(ratio((far - graded * near).sem(), near.mean())))
+            error = float(ratio((far - graded * near).std(), near.mean() * np.sqrt(len(trials))))
+            graded_row = (RATIO, len(trials), graded, error)
     found = classify(animal, model, seed=seed, explain=explain)
     rows += [graded_row, (CLASSIFIER, found.trials, found.accuracy, found.se)]
     return pd.DataFrame(rows, columns=["judge", "trials", "score", "se"]), found.features

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Unpack
 
 import pandas as pd
@@ -42,7 +43,7 @@ class League:
         table["aicc"], table["converged"] = models["aicc"].sum(min_count=1), models["converged"].sum(min_count=1)
         means = {name: over_subjects(rows) for name, rows in self.judged.groupby("model")}
         for column, name in (("eq8", EQ8), ("classifier", CLASSIFIER)):
-            table[[column, f"{column}_se"]] = [means[model].loc[name].tolist() for model in table.index]
+            table[[column, f"{column}_se"]] = pd.DataFrame({model: one.loc[name] for model, one in means.items()}).T
         ranked = table.drop(ITSELF)
         # A model noisier than the animal scores below 0.5 on eq. 8, which is no better than as far above.
         errors = {"omega_squared": -ranked["omega_squared"], "icc": -ranked["icc"], "aicc": ranked["aicc"]}
@@ -86,16 +87,14 @@ def compare(
     pairs = {ITSELF: [Pair.of(subject, animal, others[subject]) for subject, animal in animals.items()]}
     fits, notes = {}, []
     selection["sessions"] = numbers
+    fitting = partial(fit, set=set, pooled=pooled, sessions_before=sessions_before, effort=effort, seed=seed, jobs=jobs)
     for place, (name, model) in enumerate(named.items()):
 
         def report(done: int, total: int, place: int = place) -> None:
             if progress:
                 progress(_STEPS * place + _STEPS * done // total, _STEPS * len(named))
 
-        options = {"pooled": pooled, "sessions_before": sessions_before, "effort": effort, "seed": seed, "jobs": jobs}
-        fits[name] = found = fit(
-            source, procedure, model, params=fixed[name], set=set, progress=report, **options, **selection
-        )
+        fits[name] = found = fitting(source, procedure, model, params=fixed[name], progress=report, **selection)
         members, pairs[name] = {one.subject: one.model for one in found.model.members}, []
         for subject, animal in animals.items():
             simulated, _ = imitation(animal, members[None if pooled else subject], stated, sessions_before, seed)

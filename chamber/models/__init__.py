@@ -13,6 +13,7 @@ from chamber.models.packet import Packet
 from chamber.models.parameters import Model
 from chamber.models.poisson import Poisson
 from chamber.models.prddm import PRDDM
+from chamber.models.rat import Rat
 from chamber.models.rwddm import RWDDM
 from chamber.models.scalar import SET
 from chamber.models.tddm import TDDM
@@ -27,6 +28,7 @@ MODELS: dict[str, type[Model]] = {
     "modular": Modular,
     "rwddm": RWDDM,
     "mts": MTS,
+    "rat": Rat,
     "learner": Learner,
     "bouts": Bouts,
     "poisson": Poisson,

@@ -65,8 +65,8 @@ def run_sections(sources: dict[str, list[Trials]]) -> list[Section]:
             [analysis.peak_statistics(part.where(part.table["probe"]).split("interval")) for part in parts]
         )
         for interval, own in each.groupby("interval"):
-            places = {column: 1 if column.startswith("mean") else 2 for column in _RUNS}
-            cells = [with_error(own[column].mean(), own[column].sem(), places[column]) for column in _RUNS]
+            places = [1 if column.startswith("mean") else 2 for column in _RUNS]
+            cells = map(with_error, own[list(_RUNS)].mean(), own[list(_RUNS)].sem(), places)
             rows.append([name, f"{interval:g} s", *cells])
     table = pd.DataFrame(rows, columns=["source", "interval", *_RUNS.values()])
     caption = "Mean ± SE over subjects, of the probes whose run spans the interval"
@@ -76,7 +76,7 @@ def run_sections(sources: dict[str, list[Trials]]) -> list[Section]:
 def _verdicts(summary: pd.DataFrame) -> list[str]:
     lines = []
     for name in (EQ8, CLASSIFIER):
-        score, error = summary.loc[name, ["score", "se"]].tolist()
+        score, error = summary["score"][name], summary["se"][name]
         apart = abs(score - 0.5) if name == EQ8 else score - 0.5
         if pd.notna(score):
             told = "tells" if apart > _SURE * error else "does not reliably tell"

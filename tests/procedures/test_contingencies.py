@@ -224,6 +224,16 @@ def test_peak_gap__interrupts_the_signal_on_unpaid_probes():
     assert all_near(gaps.noise_off - gaps.noise_on, 10) and (gaps.n_noise_on == 2).all()
 
 
+def test_peak_two_levers__pays_the_lever_that_is_in_but_on_probes():
+    table = cycles(at_random("peak-two-levers"))
+    for side, other in (("left", "right"), ("right", "left")):
+        fed, probes = table[table.type == f"Cfood_{side}"], table[table.type == f"Cprobe_{side}"]
+        assert all_near(fed.prime, 60) and (fed.food >= 60).all() and all_near(fed.cycle_end - fed.food, 15)
+        assert all_near(probes[f"{side}_lever_off"], 180) and not probes.n_food.any()
+        assert not fed[f"n_{other}"].any()
+    assert mean_near(table.type.str.startswith("Cprobe"), 0.1)
+
+
 def test_peak_balci_2009__has_fifteen_probes_of_three_times_the_interval():
     table = cycles(at_random("peak-balci-2009", 0.1))
     check_peak(table.query("phase == 3"), "houselight", 30, 90)

@@ -66,7 +66,8 @@ class Objective:
             course, wanted = group.course, size * self._size * group.share
             if not (exact or self._staged):
                 course = course.shortened(model, len(group.matching.types), wanted)
-            parts.append(self._windows(group, course.trials(model, self._seed * 10_000 + seed, wanted), model=True))
+            found = course.trials(model, self._seed * 10_000 + seed, wanted, intervals=False)
+            parts.append(self._windows(group, found, model=True))
         return Trials.join(parts)
 
     def _windows(self, group: _Group, trials: Trials, *, model: bool) -> Trials:

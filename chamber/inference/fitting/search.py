@@ -71,15 +71,12 @@ class Search:
         tried = [(point, self.simulate(point, seed, 2 * _CENTRE, exact=True)) for point in (x, middle)]
         # Where a model fits badly its residuals curve, and the last step can overshoot.
         x, residuals = tried[self._loss(*tried[0]) > 1.03 * self._loss(*tried[1])]
-        information = _information(slopes[kept])
-        inverse = np.linalg.inv(information + np.eye(len(x)) / PRIOR_SD**2)
         loss = self._loss(x, residuals)
         onward = self._step(x, residuals, slope, _REACHES[1], damping=1.0)
         left = loss - self._loss(onward, residuals + slope @ (onward - x))
         converged = left < 0.15 * loss + len(x)
-        informed = 1 - np.diag(inverse) / PRIOR_SD**2
         sizes = _CENTRE * len(points[kept]), 2 * _CENTRE
-        return Solution(x, residuals, inverse @ slope.T, informed, *sizes, converged)
+        return Solution(x, residuals, *_uncertainty(slopes[kept]), *sizes, converged)
 
     def _fresh(self) -> int:
         self._seed += 1
@@ -119,11 +116,22 @@ class Search:
         return moved
 
 
-def _information(slopes: list[Floats]) -> Floats:
-    """JᵀJ from the products of different rounds only, since a round's noise times itself would look like knowledge."""
-    total = np.sum(slopes, axis=0)
-    products = (total.T @ total - sum(one.T @ one for one in slopes)) / (len(slopes) * (len(slopes) - 1))
-    values, vectors = np.linalg.eigh(products)
-    # Noise that takes some directions below zero lifts others as far above it.
-    information: Floats = vectors * np.where(values > -values.min(), values, 0) @ vectors.T
-    return information
+def _uncertainty(slopes: list[Floats]) -> tuple[Floats, Floats]:
+    """The influence and informed share of `Solution`.
+
+    Noise in the slopes would pass for knowledge, so it is measured between rounds and taken out of JᵀJ.
+    """
+    slope = np.mean(slopes, axis=0)
+    moments, count = slope.shape
+    prior = np.eye(count) / PRIOR_SD**2
+    noise = np.sqrt(np.var(slopes, axis=0, ddof=1).sum(axis=0) / len(slopes) + 1e-6)
+    values, vectors = np.linalg.eigh((slope / noise).T @ (slope / noise))
+    vectors *= noise[:, None]
+
+    def variances(chance: float) -> Floats:
+        return np.diag(np.linalg.inv(vectors * np.maximum(values - chance, 0) @ vectors.T + prior))
+
+    # Pure noise has eigenvalues of 1 on average, and of up to the Marchenko-Pastur edge.
+    likely, at_worst = variances(1), variances((1 + np.sqrt((count + 2) / moments)) ** 2)
+    inverse = np.linalg.inv(slope.T @ slope + prior)
+    return np.sqrt(likely / np.diag(inverse))[:, None] * inverse @ slope.T, 1 - at_worst / PRIOR_SD**2

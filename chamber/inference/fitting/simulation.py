@@ -47,7 +47,7 @@ class Course:
             raise mistake(f"the log has a session {first}", "number them from 1, or add --sessions-before")
         # Where sessions are alike, those between the animal's serve as well as its own, and are already paid for.
         course = cls(procedure, number, tuple(range(first, last + 1) if uniform else sorted(sessions)), uniform)
-        pilot, notes = course._run(model, 0, 1), []
+        pilot, notes = course._run(model, 0, 1, False), []
         if (held := int(pilot.table["session"].max()) if len(pilot) else 0) and held < last:
             kept = [session for session in course.sessions if session <= held]
             enough = 2 * len(kept) >= len(course.sessions)
@@ -71,20 +71,21 @@ class Course:
         enough = math.ceil(wanted / self.trials_a_session)
         return replace(self, sessions=tuple(range(settled, self.sessions[-1] + 1))[:enough])
 
-    def trials(self, model: Model, seed: int, wanted: float) -> Trials:
-        """At least about `wanted` trials, from as many simulated animals as that takes."""
+    def trials(self, model: Model, seed: int, wanted: float, *, intervals: bool = True) -> Trials:
+        """About `wanted` trials or more, from as many animals as that takes. Reading their `intervals` is slow."""
         sessions = math.ceil(wanted / self.trials_a_session)
         subjects = min(math.ceil(sessions / len(self.sessions) - 0.2) or 1, _MOST_SUBJECTS)
-        found = self._run(model, seed, subjects)
+        found = self._run(model, seed, subjects, intervals)
         return found.where(found.table["session"].isin(self.sessions))
 
-    def _run(self, model: Model, seed: int, subjects: int) -> Trials:
+    def _run(self, model: Model, seed: int, subjects: int, intervals: bool) -> Trials:
         def enough(phases: Sequence[int]) -> bool:
             return len(phases) >= self.sessions[-1]
 
         design = Design(self.procedure, model, seed)
         batch = Batch(design, [self.group], range(subjects), Allowance(alone=_EVENTS), enough=enough)
-        return analysis.trials(event_table([piece.labelled(self.procedure, subjects) for piece in batch.pieces()]))
+        events = event_table([piece.labelled(self.procedure, subjects) for piece in batch.pieces()])
+        return analysis.trials(events) if intervals else analysis.trials(events, interval=1).assign(interval=math.nan)
 
 
 def course_of(animal: Trials, procedure: Procedure, model: Model, before: int) -> tuple[Course, list[str]]:
