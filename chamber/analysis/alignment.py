@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from chamber.analysis import spans as cutting
+from chamber.analysis.cells import Cells
 from chamber.analysis.intervals import intervals
 from chamber.analysis.operant import animals_operants, cycles_operants
 from chamber.analysis.rows import NEVER, TICKS, Flags, Floats, Ints, Rows, Source, ranges, ratio
 from chamber.analysis.selection import Choice, chosen, listed, positive
+from chamber.analysis.signals import alike, cues, signals
 from chamber.analysis.spans import Spans
 from chamber.analysis.trial_set import BY, Trials
 from chamber.data.table import Kind, kind_of
@@ -18,6 +20,13 @@ from chamber.errors import ChamberWarning, mistake, suggest
 
 _SAME_MEAL = 2 * TICKS  # pellets this close together are one occasion
 _TRACE = TICKS // 4  # food later than this after its signal's offset is not the box's lag
+_NEAREST_FIRST = (
+    ("subject", "phase", "signal", "cycle_type"),
+    ("subject", "phase", "signal"),
+    ("subject", "signal"),
+    ("group", "signal"),
+    ("group",),
+)
 
 
 def trials(
@@ -40,15 +49,18 @@ def trials(
     default it is the response that earns reinforcers. `interval` overrides the fixed interval read from the log.
     """
     rows = log if isinstance(log, Rows) else Rows(log)
-    spans, onset, free = _onsets(rows, align)
+    cued = cues(rows)
+    spans, onset, free = _onsets(rows, align, cued)
     aligned = onset >= 0
     onset = np.where(aligned, onset, spans.first)
+    signal = signals(rows, spans, onset, cued)
+    cells = alike(rows, spans, signal)
     whole_sessions = free and align is None
     zero = rows.session_zero[rows.session_of(onset)]
     begins = zero if whole_sessions else rows.clock[onset]
     settled = np.searchsorted(rows.clock, begins, side="right") - 1  # the last row of the onset's instant
     foods = spans.owned(rows.of_kind(Kind.REINFORCER), after=settled)
-    end = spans.last if whole_sessions else _natural_ends(rows, spans, onset, foods)
+    end = spans.last if whole_sessions else _natural_ends(rows, spans, cells, onset, foods)
     if until is not None:
         found = spans.earliest(*spans.owned(_events(rows, until), after=settled))
         end = np.where(found >= 0, found, end)
@@ -63,7 +75,7 @@ def trials(
     if listed(response):
         named = {"+".join(listed(response)): response_rows(rows, response)}
     else:
-        named, which = animals_operants(rows, spans) if free else cycles_operants(rows, spans, low, high)
+        named, which = animals_operants(rows, spans) if free else cycles_operants(rows, spans, cells, low, high)
     pool, first, counts, after_response = _responses(rows, list(named.values()), which, low, high, begins)
 
     def since_onset(found: Ints) -> Floats:
@@ -73,7 +85,7 @@ def trials(
     primes = primes[~np.array([name.endswith("_off") for name in rows.names], dtype=bool)[rows.event[primes]]]
     table = rows.labels(spans.label, "group", "subject", "phase", "session", "cycle", "cycle_type").assign(
         response=pd.Categorical.from_codes(which, pd.Index(list(named))),
-        signal=_signals(rows, spans, onset),
+        signal=signal,
         onset=(begins - zero) / TICKS,
         duration=since_onset(end),
         prime=since_onset(spans.earliest(*spans.owned(primes, after=settled))),
@@ -111,7 +123,7 @@ def _events(rows: Rows, name: str) -> Ints:
     raise mistake(f"the log has no event '{name}'", suggest(name, rows.names))
 
 
-def _onsets(rows: Rows, align: str | None) -> tuple[Spans, Ints, bool]:
+def _onsets(rows: Rows, align: str | None, cued: Ints) -> tuple[Spans, Ints, bool]:
     """The spans, the row that each is aligned on or -1, and whether they are free of the cycles."""
     spans = cutting.cycles(rows)
     if align is None and not len(spans.first):
@@ -119,7 +131,7 @@ def _onsets(rows: Rows, align: str | None) -> tuple[Spans, Ints, bool]:
         return spans, spans.first, True
     reinforcers = rows.of_kind(Kind.REINFORCER)
     if align is None:
-        onset = spans.earliest(*spans.owned(rows.of_kind(Kind.STIMULUS_ON)))
+        onset = spans.earliest(*spans.owned(cued))
         food, when = spans.earliest(*spans.owned(reinforcers)), rows.clock[onset]
         # A stimulus that comes with the food or at the very end is feedback; it signals nothing in this cycle.
         feedback = ((food >= 0) & (when == rows.clock[food])) | (when == rows.clock[spans.last])
@@ -133,42 +145,30 @@ def _onsets(rows: Rows, align: str | None) -> tuple[Spans, Ints, bool]:
     return spans, spans.first, True
 
 
-def _natural_ends(rows: Rows, spans: Spans, onset: Ints, foods: tuple[Ints, Ints]) -> Ints:
+def _natural_ends(rows: Rows, spans: Spans, cells: Cells, onset: Ints, foods: tuple[Ints, Ints]) -> Ints:
     """The reinforcer, else the signal's offset, else the span's end: so a trial holds no intertrial interval."""
     food = spans.earliest(*foods)
     fed = food >= 0
 
-    def share(flags: Flags, among: Flags, key: Ints) -> Floats:
-        return ratio(np.bincount(key, flags & among), np.bincount(key, among))[key]
+    def share(flags: Flags, among: Flags, *levels: tuple[str, ...]) -> Floats:
+        """For each span, in the first of these wider cells that has any evidence."""
+        counts, found = np.c_[cells.total(flags & among), cells.total(among)], np.full(len(cells.table), np.nan)
+        for by in levels:
+            if np.isnan(found).any():
+                found = np.where(np.isnan(found), ratio(*cells.pooled(counts, *by).T), found)
+        return found[cells.of]
 
-    cycle_type = rows.codes("cycle_type")[spans.label].astype(np.int64) + 1
-    several = share(rows.clock[spans.latest(*foods)] - rows.clock[food] > _SAME_MEAL, fed, cycle_type) > 0.1
+    fed_again = rows.clock[spans.latest(*foods)] - rows.clock[food] > _SAME_MEAL
+    several = share(fed_again, fed, ("group", "phase", "cycle_type")) > 0.1
     codes = {name: code for code, name in enumerate(rows.names)}
     partner = np.array([codes.get(f"{name[:-3]}_off", -1) if name.endswith("_on") else -1 for name in rows.names], int)
-    signal = rows.event[onset].astype(np.int64)
     offsets, owner = spans.owned(rows.of_kind(Kind.STIMULUS_OFF), after=onset)
-    own = rows.event[offsets] == partner[signal[owner]]
+    own = rows.event[offsets] == partner[rows.event[onset[owner]]]
     offset = spans.latest(offsets[own], owner[own])
     # In a trace procedure the wait goes on after the signal, and so does an unreinforced trial.
-    trace, seen = rows.clock[food] - rows.clock[offset] > _TRACE, fed & (offset >= 0)
-    signal_ends = (offset >= 0) & (seen & ~trace).any() & ~(share(trace, seen, signal) > 0.5)
-    unfed_end = np.where(signal_ends & (rows.clock[offset] > rows.clock[onset]), offset, spans.last)
+    trace = share(rows.clock[food] - rows.clock[offset] > _TRACE, fed & (offset >= 0), *_NEAREST_FIRST) > 0.5
+    unfed_end = np.where((offset >= 0) & ~trace & (rows.clock[offset] > rows.clock[onset]), offset, spans.last)
     return np.where(fed & ~several, food, unfed_end)
-
-
-def _signals(rows: Rows, spans: Spans, onset: Ints) -> pd.Categorical:
-    """The stimuli that come on at each trial's onset, such as "left_lever+noise"."""
-    found = rows.of_kind(Kind.STIMULUS_ON)
-    owner = spans.owner(found)
-    together = (owner >= 0) & (rows.clock[found] == np.append(rows.clock[onset], -1)[owner])
-    stimuli, column = np.unique(rows.event[found[together]], return_inverse=True)
-    code, names = np.zeros(len(onset), dtype=np.int64), [""]
-    for place, stimulus in enumerate(stimuli):
-        has = owner[together][column == place]
-        before, renumbered = np.unique(code[has], return_inverse=True)
-        code[has] = len(names) + renumbered
-        names += [f"{names[old]}+{rows.names[stimulus].removesuffix('_on')}".removeprefix("+") for old in before]
-    return pd.Categorical.from_codes(code - 1, pd.Index(names[1:], dtype="str"))
 
 
 def response_rows(rows: Rows, response: Choice) -> Ints:

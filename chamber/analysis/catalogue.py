@@ -21,7 +21,7 @@ from chamber.analysis.rows import Rows, Source
 from chamber.analysis.selection import Choice, listed, select
 from chamber.analysis.sessions import cumulative_record, session_rate, session_totals
 from chamber.analysis.survivor import bouts, log_survivor
-from chamber.analysis.trial_set import Trials
+from chamber.analysis.trial_set import BY, Trials
 from chamber.analysis.turing import Distance, Record, turing_index, turing_tests, turing_trials
 from chamber.errors import mistake, suggest
 
@@ -166,6 +166,10 @@ def analyze(log: Source, name: str, *, against: Source | None = None, **options:
         return step(*inputs, **{key: value for key, value in given.items() if takers[key] is step and key not in but})
 
     result = first = apply(analysis.steps[0], log)
+    if isinstance(first, Trials) and not (analysis.paired or "by" in options):
+        apart = first.split(*first.by, "interval")
+        if apart.cells.dropna(subset="interval").duplicated(first.by).any():  # a mean over two intervals means nothing
+            result = apart
     # The model's subjects have other names than the animals.
     others = [] if against is None else [apply(trials, against, but=["subject"])]
     for step in analysis.steps[1:]:
@@ -206,10 +210,10 @@ def measure(log: Source, names: Choice, **options: Any) -> pd.DataFrame:
     subjects = rows.labels(rows.session_first, "group", "subject").drop_duplicates()
     if not {"group", "subject"} <= set(options.get("by", subjects)):
         raise mistake("these measures are for each subject", "include group and subject in `by`")
-    tables = {
-        name: analyze(log, name, **{key: value for key, value in options.items() if key in analysis.options})
-        for name, analysis in analyses.items()
-    }
+    tables = {}
+    for name, analysis in analyses.items():
+        given = {"by": BY} | options if trials in analysis.steps else options  # the long table has no interval column
+        tables[name] = analyze(log, name, **{key: value for key, value in given.items() if key in analysis.options})
     keys = list(dict.fromkeys(["group", "subject", "phase", "cycle_type", "response", *options.get("by", ())]))
     parts = [
         subjects.merge(table[[*table.columns.intersection(keys), name]], "left", on=["group", "subject"])

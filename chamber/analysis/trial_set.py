@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from chamber.analysis.cells import Cells
 from chamber.analysis.rows import TICKS, Floats, Ints, ranges, to_ticks
 from chamber.errors import mistake, suggest
 
@@ -63,22 +64,21 @@ class Trials:
         return np.repeat(np.arange(len(self)), self.counts)
 
     @cached_property
+    def _cells(self) -> Cells:
+        return Cells(self.table, self.by)
+
+    @property
     def cell(self) -> Ints:
         """The cell of each trial: a row number of `cells`."""
-        if not self.by:
-            return np.zeros(len(self), dtype=np.int64)
-        return self.table.groupby(list(self.by), dropna=False).ngroup().to_numpy(dtype=np.int64)
+        return self._cells.of
 
-    @cached_property
+    @property
     def cells(self) -> pd.DataFrame:
-        example = np.zeros(self.cell.max(initial=-1) + 1, dtype=np.int64)
-        example[self.cell] = np.arange(len(self))
-        return self.table[list(self.by)].iloc[example].reset_index(drop=True)
+        return self._cells.table
 
     def total(self, values: ArrayLike = 1) -> Floats:
         """The sum in each cell of a value for each trial; by default, the number of trials."""
-        weights = np.broadcast_to(np.asarray(values, dtype=float), len(self))
-        return np.bincount(self.cell, weights, minlength=len(self.cells)).astype(float)
+        return self._cells.total(values)
 
     def summarise(self, values: ArrayLike, how: str = "mean") -> Floats:
         """A pandas statistic in each cell of a value for each trial, skipping NaN."""
