@@ -48,9 +48,10 @@ def command(file: str | None, models: tuple[str, ...], port: int | None, no_open
 
 def _named(name: str) -> tuple[str, "Model"]:
     """A model, under a name that means the same from any folder."""
-    from chamber.models import MODELS, find_model
+    from chamber.experiments.animals import choose_model
+    from chamber.models import MODELS
 
-    model = find_model(name)
+    model = choose_model(name, None)
     if name.lower() in MODELS:
         return name.lower(), model
     in_file = os.path.isfile(name) or os.path.isfile(name.rpartition(":")[0])  # noqa: PTH113

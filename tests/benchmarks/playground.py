@@ -30,18 +30,18 @@ STOPWATCH = """() => {
 
 
 def edit_times(page, name):
-    """Each key adds a digit to the first time in the procedure, so that no run repeats another."""
+    """Each key adds half a second to the first time in the procedure, so that no run repeats another."""
     text = re.sub(r"P = \d+ S", "P = 10 S", procedure_text(name))
-    place = re.search(r"^[^%\n]*?\d(?= s)", text, re.MULTILINE).end()
+    start, end = re.search(r"^[^%\n]*?(\d+) s", text, re.MULTILINE).span(1)
     for edit in range(EDITS):
-        page.write(f"{text[:place]}.{edit:02}{text[place:]}")
+        page.write(f"{text[:start]}{23 + edit}.0{text[end:]}")
         page.wait_for_timeout(200)
-        before = page.raster.inner_html()
-        page.editor.evaluate("(area, at) => area.setSelectionRange(at, at)", place + 3)
+        before = page.inner_html("#plots")
+        page.editor.evaluate("(area, at) => area.setSelectionRange(at, at)", start + 3)
         page.evaluate(STOPWATCH)
         page.keyboard.press("5")
         yield page.evaluate("taken")
-        assert "session 10" in page.raster.text_content() and page.raster.inner_html() != before
+        assert "session 10" in page.raster.text_content() and page.inner_html("#plots") != before
 
 
 def main():

@@ -36,7 +36,7 @@ def test_an_edit_changes_the_meaning_and_the_animal_and_survives_a_reload(page, 
 
 
 def test_a_mistake_is_marked_where_it_is_and_text_stays_text(page):
-    page.write(text := '% 🐀🐀 <img src=x>\nC = /3\u200b0 s ↓ fod/')
+    page.write(text := "% 🐀🐀 <img src=x>\nC = /3\u200b0 s ↓ fod/")
     assert page.locator("#painted .mistake").all_inner_texts() == ["fod"]
     page.get_by_role("button", name=re.compile("line 2: 'fod' is not a word.*did you mean 'food'")).click()
     page.keyboard.type("food")
@@ -102,6 +102,10 @@ def test_saving_is_on_request_and_never_over_another_change(page, server):
     page.settled().editor.press("Control+s")
     expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
     assert server.file.read_text("utf-8") == "C = /5 s food/ % theirs"
+    server.file.unlink()
+    page.reload()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be read")
+    assert page.editor.input_value() == RATIO + "\n% mine"
 
 
 def test_the_downloads_are_all_of_one_run(page, tmp_path):

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from chamber.cli import main
 from chamber.errors import ChamberError
+from chamber.notation import limits
 from chamber.views.playground import worker
 from chamber.views.playground.document import Document
 from chamber.views.playground.requests import Choice, Request
@@ -73,7 +74,7 @@ def test_only_the_page_and_well_formed_requests_are_served(server):
     assert send(server, "/api/read", "", Content_Length="99999999")[0] == 413
     for body in ("", "[]", '{"text": 1}', '{"animals": [1]}', '{"responses": [[1]]}', "[" * 100_000):
         assert send(server, "/api/run", body)[0] == 400
-    assert "over the limit" in ask(server, "read", text="%" * 200_001)["problems"][0]["message"]
+    assert "over the limit" in ask(server, "read", text="%" * (limits.FILE_BYTES + 1))["problems"][0]["message"]
 
 
 def test_a_model_that_was_not_named_is_not_loaded(server):

@@ -13,7 +13,7 @@ from chamber.views.playground.requests import Json
 from chamber.views.plots.canvas import COLOURS, round_step
 
 POOLED_SESSIONS = 5
-RASTER_TRIALS = 120
+RASTER_TRIALS = 80
 _COLUMNS = 1000  # across a chart; marks closer than this cannot be told apart
 
 
@@ -50,12 +50,12 @@ def of(events: pd.DataFrame, group: str, session: int) -> Json:
 
 
 def _raster(trials: Trials) -> Json:
-    """The session's last trials, sorted by cycle type."""
-    total = len(trials)
-    rows = np.arange(total)[-RASTER_TRIALS:]
-    trials = trials.take(rows[np.argsort(trials.cell[rows], kind="stable")])
-    if not total:
+    """The session's trials, sorted by cycle type. Of too many, the last of each type, so that none is crowded out."""
+    if not (total := len(trials)):
         return {"total": 0, "reach": 0, "trials": []}
+    from_last = trials.table.groupby("condition").cumcount(ascending=False).to_numpy()
+    rows = np.sort(np.argsort(from_last, kind="stable")[:RASTER_TRIALS])
+    trials = trials.take(rows[np.argsort(trials.cell[rows], kind="stable")])
     duration, food = trials.column("duration"), trials.column("food")
     # One stalled trial must not squeeze all the others.
     reach = max(min(duration.max(), 3 * trials.summarise(duration, "median").max()), 1e-3)

@@ -7,9 +7,9 @@ import threading
 from pathlib import Path
 
 from chamber.data.output import atomic
-from chamber.errors import mistake, read_text
+from chamber.errors import ChamberError, mistake, read_text
 from chamber.notation import bundled, limits, procedure_text
-from chamber.views.playground.requests import Json, stem
+from chamber.views.playground.requests import Json, stem, told
 
 FIRST_EXAMPLE = "peak"
 
@@ -27,14 +27,18 @@ class Document:
             )
 
     def open(self) -> Json:
-        """`key` is what the browser keeps typed text under."""
+        """`key` is what the browser keeps typed text under, which it needs even if the file has since gone."""
         examples = [{"name": name, "text": path.read_text("utf-8")} for name, path in bundled().items()]
         if self.path is None:
             first = (self._given or FIRST_EXAMPLE).removesuffix(".brown")
             return {"key": self._given or "", "examples": examples, "example": first}
-        text = read_text(self.path, limits.FILE_BYTES)
+        found: Json = {"key": str(self.path), "examples": examples, "example": FIRST_EXAMPLE}
+        try:
+            text = read_text(self.path, limits.FILE_BYTES)
+        except ChamberError as error:
+            return found | {"problems": [told(problem, "") for problem in error.args]}
         file = {"name": self.path.name, "stem": stem(self.path.stem), "text": text, "version": _version(text)}
-        return {"key": str(self.path), "examples": examples, "file": file}
+        return found | {"file": file}
 
     def save(self, text: str, version: str) -> Json:
         """Replace the file, if it is still the `version` that the text was begun from. Its line ends are kept."""

@@ -8,7 +8,11 @@ export class Animal {
   constructor(root, models, onChange, { optional = false } = {}) {
     Object.assign(this, { root, models, onChange, menu: root.querySelector("select") });
     const label = (name) => name.split(/[\\/]/).at(-1);
-    fill(this.menu, optional && option("", "nothing"), models.map(({ name }) => option(name, label(name))));
+    fill(
+      this.menu,
+      optional && option("", "nothing"),
+      models.map(({ name }) => option(name, label(name))),
+    );
     this.menu.addEventListener("change", () => this.#restart());
   }
 
@@ -57,7 +61,11 @@ export class Animal {
     const id = `${this.root.id}-${name}`;
     const about = { id, "aria-describedby": `${id}-meaning` };
     const field = choices.length
-      ? html("select", about, choices.map((choice) => option(choice)))
+      ? html(
+          "select",
+          about,
+          choices.map((choice) => option(choice)),
+        )
       : html("input", { ...about, placeholder: usual || "unset", autocomplete: "off" });
     // The keyboard works the slider from the field, with the up and down arrows.
     const hidden = { tabindex: -1, "aria-hidden": true };

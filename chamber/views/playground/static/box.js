@@ -6,7 +6,7 @@ import { COLOURS, diamond } from "./plots.js";
 const WINDOW = 60; // seconds on the recorder
 const GLIMPSE = { response: 0.12, stimulus: 0.2, reinforcer: 0.8 }; // real seconds for which an instant stays in sight
 const PLACES = { __proto__: null, left: 95, head: 240, right: 385 };
-const NAMES = { __proto__: null, left: "left lever", right: "right lever", head: "food cup" };
+const NAMES = { __proto__: null, left: "left lever", right: "right lever", head: "head entry" };
 const SOUNDS = /noise|click|tone|sound|buzz/i;
 
 export const responseName = (name) => NAMES[name] ?? spoken(name);
@@ -73,15 +73,26 @@ function stimulusPart(name, x) {
 }
 
 function responsePart(name, x, lever) {
-  const caption = tag(name === "head" ? -34 : -16, responseName(name));
+  const caption = name === "head" ? tag(-34, "food cup") : tag(-16, responseName(name));
   if (name === "head") {
-    return part(name, "response", [x, 178], [svg("rect", { class: "hole", x: -32, y: -26, width: 64, height: 54, rx: 12 }), caption]);
+    return part(
+      name,
+      "response",
+      [x, 178],
+      [svg("rect", { class: "hole", x: -32, y: -26, width: 64, height: 54, rx: 12 }), caption],
+    );
   }
   if (!(name in PLACES)) {
-    return part(name, "response", [x, 104], [svg("circle", { class: "hole", r: 12 }), tag(27, spoken(name))]);
+    return part(name, "response", [x, 100], [svg("circle", { class: "hole", r: 12 }), tag(27, spoken(name))]);
   }
   const slot = svg("rect", { class: "fitting", x: -32, y: -8, width: 64, height: 12, rx: 4 });
-  return part(name, "response", [x, 166], [slot, svg("path", { class: "paddle", d: "M-25 -3h50l7 20h-64z" }), caption], { lever });
+  return part(
+    name,
+    "response",
+    [x, 166],
+    [slot, svg("path", { class: "paddle", d: "M-25 -3h50l7 20h-64z" }), caption],
+    { lever },
+  );
 }
 
 function reinforcerPart(name, lasts) {
@@ -105,7 +116,10 @@ export function furnish({ responses, levers, stimuli, reinforcers, lasting }) {
     { class: "rat" },
     svg("path", { class: "tail", d: "M-78 52c-22 8-34-6-52 0" }),
     svg("path", { class: "skin", d: "M-56 58h20q4 5-2 6h-18zM-22 24l17-4q5 2 1 6l-16 5z" }),
-    svg("path", { class: "fur", d: "M0 0c-4 10-12 14-17 19c-2 22-10 41-32 41c-20 0-33-4-33-18c0-22 24-34 44-39c10-8 26-7 38-3z" }),
+    svg("path", {
+      class: "fur",
+      d: "M0 0c-4 10-12 14-17 19c-2 22-10 41-32 41c-20 0-33-4-33-18c0-22 24-34 44-39c10-8 26-7 38-3z",
+    }),
     svg("circle", { class: "skin", cx: -30, cy: -5, r: 7 }),
     svg("circle", { class: "skin", r: 2.5 }),
     svg("circle", { cx: -14, cy: 2, r: 2 }),
@@ -128,7 +142,7 @@ export function show(tape, time, speed) {
     const [start, end] = tape.span(name, tape.count(name, time), lasts);
     return time < Math.max(end, start + GLIMPSE[sort] * speed);
   };
-  let [latest, goal] = [-Infinity, 180];
+  let [latest, goal] = [-Infinity, 225];
   const on = [];
   for (const one of parts) {
     const [start] = tape.span(one.name, tape.count(one.name, time));
@@ -155,7 +169,9 @@ function moveRat(goal, busy) {
 
 function record(tape, time) {
   const [width, height, left] = [$("strip").clientWidth - 16, $("strip").clientHeight - 20, 92];
-  const levers = parts.filter(({ lever }) => lever).map(({ lever }) => ({ name: lever, sort: "stimulus", lasts: true }));
+  const levers = parts
+    .filter(({ lever }) => lever)
+    .map(({ lever }) => ({ name: lever, sort: "stimulus", lasts: true }));
   const rows = [...levers, ...parts];
   const [step, from] = [Math.min(height / rows.length, 56), Math.max(time - WINDOW, 0)];
   const x = (at) => left + ((Math.min(Math.max(at, from), time) - from) / WINDOW) * (width - left);

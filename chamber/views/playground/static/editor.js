@@ -76,7 +76,11 @@ function paint(spans) {
     offset += line.length + 1;
     const key = JSON.stringify(runs);
     const row = rows[number] ?? $("painted").appendChild(html("div"));
-    if (key !== lines[number]) fill(row, runs.map(([roles, run]) => html("span", { class: roles.trim() }, run)));
+    if (key !== lines[number])
+      fill(
+        row,
+        runs.map(([roles, run]) => html("span", { class: roles.trim() }, run)),
+      );
     return key;
   });
   for (const row of rows.slice(fresh.length)) row.remove();

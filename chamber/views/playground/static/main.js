@@ -29,16 +29,22 @@ async function read() {
   drawing.withdraw();
   running.withdraw();
   $("results").setAttribute("aria-busy", true);
-  const answer = await reading.ask(request());
+  const asked = request();
+  const answer = await reading.ask(asked);
   if (!answer) return;
   editor.show(answer);
   sound = Boolean(answer.explanation);
   document.body.classList.toggle("mistaken", !sound);
   if (!sound) return $("results").setAttribute("aria-busy", false);
-  run();
-  drawTimeline();
-  fill($("explanation"), answer.explanation.map((paragraph) => html("p", {}, paragraph)));
+  const ran = run();
+  fill(
+    $("explanation"),
+    answer.explanation.map((paragraph) => html("p", {}, paragraph)),
+  );
   session.refit(answer.apparatus);
+  // The plots get a head start, which matters on a computer with few cores.
+  await Promise.race([ran, new Promise((resolve) => setTimeout(resolve, 300))]);
+  if (sound && asked.text === editor.text()) drawTimeline();
 }
 
 async function drawTimeline() {
@@ -57,7 +63,10 @@ async function run() {
   $("results").setAttribute("aria-busy", true);
   const answer = await running.ask(request());
   if (!answer) return;
-  fill($("trouble"), answer.problems.map((problem) => problemItem(problem)));
+  fill(
+    $("trouble"),
+    answer.problems.map((problem) => problemItem(problem)),
+  );
   $("command").textContent = answer.command ?? "";
   $("plots").classList.toggle("stale", !answer.animals?.length);
   if (answer.animals?.length) {
@@ -75,7 +84,10 @@ function redraw() {
 
 function showView({ group, groups, session: number, sessions, phase }) {
   if (String([...$("group").options].map(({ value }) => value)) !== String(groups)) {
-    fill($("group"), groups.map((name) => option(name)));
+    fill(
+      $("group"),
+      groups.map((name) => option(name)),
+    );
   }
   $("group").value = group;
   $("group").parentElement.hidden = groups.length < 2;

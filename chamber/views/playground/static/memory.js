@@ -45,7 +45,8 @@ export class Memory {
     try {
       window[storage].setItem(`${this.key}:${what}`, JSON.stringify(value));
     } catch {
-      if (!this.#failed) notify("This browser is not keeping your text. Download it before you leave.", { stays: true });
+      if (!this.#failed)
+        notify("This browser is not keeping your text. Download it before you leave.", { stays: true });
       this.#failed = true;
     }
   }

@@ -93,8 +93,12 @@ const nothing = (text) => (width, height) => label(width / 2, height / 2, text);
 function raster(animals, kinds) {
   const [{ raster: first, measured }] = animals;
   if (!animals.some(({ raster }) => raster.total)) return ["", nothing("No cycle was finished")];
-  const some = first.trials.length < first.total ? ` Shown: ${first.trials.length} of ${first.total} trials.` : "";
-  const responses = measured.filter((name) => name !== "none").map(spoken).join(" or ");
+  const some =
+    first.trials.length < first.total ? ` Shown: the last ${first.trials.length} of ${first.total} trials.` : "";
+  const responses = measured
+    .filter((name) => name !== "none")
+    .map(spoken)
+    .join(" or ");
   const caption = `A row is a trial, sorted by type. A tick is a response${responses && ` (${responses})`}; ◆ is food.`;
   const reach = largest(animals.map(({ raster }) => raster.reach)) * 1.02;
   const drawing = (width, height) => {
@@ -122,12 +126,14 @@ function trials(rows, kinds, x, top, base) {
   rows.forEach((trial, row) => {
     const [y, own] = [top + row * step, paths.get(trial.kind)];
     own.bars += `M${x(0)} ${y}H${x(trial.length)}v${step}H${x(0)}z`;
-    own.ticks += trial.responses.map((time) => `M${x(time)} ${y.toFixed(1)}v${(step * 0.85).toFixed(1)}`).join("");
+    own.ticks += trial.responses
+      .map((time) => `M${x(time)} ${y.toFixed(1)}v${Math.max(step - 1, 2).toFixed(1)}`)
+      .join("");
     if (trial.food !== null) food += diamond(x(trial.food), y + step / 2, size);
   });
   const layers = [...paths].map(([kind, { bars, ticks }]) => [
     svg("path", { d: bars, fill: colour(kinds, kind), opacity: 0.09 }),
-    svg("path", { class: "ticks", d: ticks, stroke: colour(kinds, kind), "stroke-width": 0.9 }),
+    svg("path", { class: "ticks", d: ticks, stroke: colour(kinds, kind), "stroke-width": 1.2 }),
   ]);
   return [layers, svg("path", { class: "food", d: food })];
 }
@@ -145,7 +151,12 @@ function gradient(animals, kinds) {
     const up = [largest(curves.flatMap(({ rates }) => rates)), "Responses per minute"];
     const { x, y, parts } = frame(width, height, across, up, entries(kinds, animals));
     const lines = curves.map(({ kind, times, rates, dashes }) =>
-      svg("path", { class: "curve", d: line(times, rates, x, y), stroke: colour(kinds, kind), "stroke-dasharray": dashes }),
+      svg("path", {
+        class: "curve",
+        d: line(times, rates, x, y),
+        stroke: colour(kinds, kind),
+        "stroke-dasharray": dashes,
+      }),
     );
     return [parts, lines];
   };
@@ -154,8 +165,9 @@ function gradient(animals, kinds) {
 
 function record(animals) {
   const pens = animals.flatMap((animal, at) => animal.record.lines.map((pen) => ({ ...pen, dashes: DASHES[at] })));
-  const [{ session, record: own }] = animals;
-  const caption = `Session ${session}. A pip is a reinforcer: ${own.reinforcers} for ${title(animals[0])}.`;
+  const [{ session }] = animals;
+  const got = animals.map((animal) => `${title(animal)} got ${animal.record.reinforcers}`);
+  const caption = `Session ${session}. Pips are reinforcers: ${got.join(", ")}.`;
   if (!pens.length) return [caption, nothing("No responses")];
   const names = distinct(pens.map(({ response }) => response));
   const drawing = (width, height) => {

@@ -34,7 +34,10 @@ export function refit(fresh) {
 /** The run has changed, so what was being played back is no longer what is plotted. */
 export function offer(animals) {
   const chosen = $("whose").selectedIndex;
-  fill($("whose"), animals.map(({ number, name }) => option(number, name)));
+  fill(
+    $("whose"),
+    animals.map(({ number, name }) => option(number, name)),
+  );
   $("whose").selectedIndex = Math.max(Math.min(chosen, animals.length - 1), 0);
   $("whose").parentElement.hidden = animals.length < 2;
   if (mode !== "live" && mode !== "idle") rewind();
@@ -149,13 +152,16 @@ async function begin(task) {
   if (current) page.onYou(you);
   $("get-own").hidden = false;
   $("go-on").hidden = !(answer.over && current);
-  enter("idle", `${answer.over ? "The session is over." : "You stopped."}${current ? " Your responses are now in the plots." : ""}`);
+  enter(
+    "idle",
+    `${answer.over ? "The session is over." : "You stopped."}${current ? " Your responses are now in the plots." : ""}`,
+  );
   if (hadFocus) $("be").focus({ preventScroll: true });
 }
 
 /** Reports the clock and the keys, one request at a time, until the session ends or the user stops. */
 async function stay(answer) {
-  for (let last = false; !answer.problems; ) {
+  for (let last = false; !answer.problems;) {
     tape.add(answer.events);
     if (answer.over || last) break;
     if (!visit.responses.length && !visit.stopping) {
@@ -177,7 +183,9 @@ function stop() {
 function respond(name, down) {
   if (!visit || !name || visit.down.has(name) === down) return;
   visit.down[down ? "add" : "delete"](name);
-  $("keys").querySelector(`[data-response="${CSS.escape(name)}"]`).classList.toggle("down", down);
+  $("keys")
+    .querySelector(`[data-response="${CSS.escape(name)}"]`)
+    .classList.toggle("down", down);
   tick();
   visit.responses.push([time, down ? name : `${name}_off`]);
   visit.wake();
@@ -190,24 +198,35 @@ function releaseAll() {
 function layOutKeys() {
   const order = (name) => ({ left: 0, head: 1, right: 2 })[name] ?? 3;
   const spare = [..."1234567890abcdefghijklmnopqrstuvwxyz"];
-  const buttons = apparatus.responses.toSorted((a, b) => order(a) - order(b)).map((name) => {
-    const [shown, key = shown] = Object.hasOwn(KEYS, name) ? KEYS[name] : [spare.shift()];
-    visit.keys.set(key, name);
-    const button = html("button", { "data-response": name }, capital(box.responseName(name)), shown && html("kbd", {}, shown));
-    button.addEventListener("pointerdown", (event) => {
-      button.setPointerCapture(event.pointerId);
-      respond(name, true);
+  const buttons = apparatus.responses
+    .toSorted((a, b) => order(a) - order(b))
+    .map((name) => {
+      const [shown, key = shown] = Object.hasOwn(KEYS, name) ? KEYS[name] : [spare.shift()];
+      visit.keys.set(key, name);
+      const button = html(
+        "button",
+        { "data-response": name },
+        capital(box.responseName(name)),
+        shown && html("kbd", {}, shown),
+      );
+      button.addEventListener("pointerdown", (event) => {
+        button.setPointerCapture(event.pointerId);
+        respond(name, true);
+      });
+      button.addEventListener("mousedown", (event) => event.preventDefault()); // the keys keep the focus
+      button.addEventListener("lostpointercapture", () => respond(name, false));
+      button.addEventListener("click", (event) => {
+        if (!event.detail) for (const down of [true, false]) respond(name, down); // from the keyboard
+      });
+      return button;
     });
-    button.addEventListener("lostpointercapture", () => respond(name, false));
-    button.addEventListener("click", (event) => {
-      if (!event.detail) for (const down of [true, false]) respond(name, down); // from the keyboard
-    });
-    return button;
-  });
   fill($("keys"), buttons);
 }
 
-for (const [type, down] of [["keydown", true], ["keyup", false]]) {
+for (const [type, down] of [
+  ["keydown", true],
+  ["keyup", false],
+]) {
   document.querySelector(".room").addEventListener(type, (event) => {
     if (!visit?.keys.has(event.key) || (down && (event.ctrlKey || event.metaKey || event.altKey))) return;
     event.preventDefault();
@@ -215,4 +234,5 @@ for (const [type, down] of [["keydown", true], ["keyup", false]]) {
   });
 }
 $("box").addEventListener("keydown", (event) => event.key === "Escape" && stop());
+$("speed").addEventListener("change", () => visit && $("stage").focus());
 $("stage").addEventListener("blur", releaseAll); // the key's release would go elsewhere

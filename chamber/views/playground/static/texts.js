@@ -31,19 +31,28 @@ function take(wanted) {
   const found = draft ?? (wanted === FILE ? file : example);
   if (!found) return false;
   source = wanted;
-  current = { name: found.stem ?? found.name, version: found.version ?? file?.version, own: found.own ?? wanted === FILE };
+  current = {
+    name: found.stem ?? found.name,
+    version: found.version ?? file?.version,
+    own: found.own ?? wanted === FILE,
+  };
   editor.setText(found.text);
   return true;
 }
 
 function showMenu() {
-  const when = (id) => new Date(Number(id.slice(DRAFT.length))).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+  const when = (id) =>
+    new Date(Number(id.slice(DRAFT.length))).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
   const drafts = memory.drafts.map(({ id, name }) => option(id, `my ${name}, ${when(id)}`));
   fill(
     $("start"),
     file && option(FILE, file.name),
     drafts.length > 0 && html("optgroup", { label: "What I typed" }, drafts),
-    html("optgroup", { label: "Bundled" }, examples.map(({ name }) => option(name))),
+    html(
+      "optgroup",
+      { label: "Bundled" },
+      examples.map(({ name }) => option(name)),
+    ),
   );
   $("start").value = source;
 }
@@ -95,7 +104,8 @@ async function save() {
   notify(`Saved ${file.name}.`);
 }
 
-const getText = () => download(`${current.name}.brown`, new Blob([editor.text()], { type: "application/octet-stream" }));
+const getText = () =>
+  download(`${current.name}.brown`, new Blob([editor.text()], { type: "application/octet-stream" }));
 $("get-text").addEventListener("click", getText);
 $("save").addEventListener("click", save);
 document.addEventListener("keydown", (event) => {
