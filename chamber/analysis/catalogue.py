@@ -212,7 +212,8 @@ def measure(log: Source, names: Choice, **options: Any) -> pd.DataFrame:
         raise mistake("these measures are for each subject", "include group and subject in `by`")
     tables = {}
     for name, analysis in analyses.items():
-        given = {"by": BY} | options if trials in analysis.steps else options  # the long table has no interval column
+        # Named outright, so that intervals are pooled: the long table has no column for them.
+        given: dict[str, Any] = {"by": BY, **options} if trials in analysis.steps else options
         tables[name] = analyze(log, name, **{key: value for key, value in given.items() if key in analysis.options})
     keys = list(dict.fromkeys(["group", "subject", "phase", "cycle_type", "response", *options.get("by", ())]))
     parts = [

@@ -48,10 +48,10 @@ def _stages(table: pd.DataFrame) -> Ints:
     cells = Cells(table, ["subject", "session", *_KIND[1:]])
     own, primed, fed = _estimates(table, cells)
     sure = own.where(np.where(primed > 0, primed >= _FEWEST, fed >= _SURE)).dropna()
-    change = sure / sure.groupby(Cells(cells.table, _KIND).of[sure.index]).shift()
-    changed = np.fmax(change, 1 / change).reindex(own.index) > 1 + np.where(primed > 0, _JITTER, _STEP)
+    change = (sure / sure.groupby(Cells(cells.table, _KIND).of[sure.index]).shift()).reindex(own.index).to_numpy()
+    changed = np.fmax(change, 1 / change) > 1 + np.where(primed > 0, _JITTER, _STEP)
     sessions = Cells(cells.table, ["subject", "session"])
-    stages: Ints = np.cumsum(sessions.total(changed) > 0)[sessions.of][cells.of]
+    stages: Ints = np.cumsum(sessions.total(changed) > 0, dtype=np.int64)[sessions.of][cells.of]
     return stages
 
 

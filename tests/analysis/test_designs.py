@@ -56,7 +56,7 @@ def test_a_houselight_that_stays_on_is_not_the_first_trials_signal():
 @pytest.mark.parametrize("primes", [True, False])
 def test_an_interval_that_changes_between_sessions_of_a_phase_is_followed(primes):
     def script(fi):
-        fed = cycles([[fi + 0.1]] * 15, fi + 0.1, "Cfood", fi=fi)
+        fed = "".join(cycles([[]], fi + n / 20, "Cfood", fi=fi, start=100 * n) for n in range(1, 16))
         return fed + cycles([[fi - 2, fi - 1, fi, fi + 1]], 150, start=2000)
 
     events = log_of(script(20), script(20), script(40)).events

@@ -42,6 +42,11 @@ def as_a_lab_records(log):
     return chamber.Log(events[~unseen].assign(lane=0))
 
 
+def without_cycles(log):
+    events = as_a_lab_records(log).events
+    return chamber.Log(events[~events.event.str.startswith("cycle_")].assign(cycle=0, cycle_type=np.nan))
+
+
 def found(result):
     return result.departures[["departure", "event"]].value_counts().to_dict()
 
@@ -116,11 +121,35 @@ def test_a_slow_clock_passes_within_the_tolerance_however_far_it_drifts(stated):
 
 
 def test_a_log_with_no_cycles_is_read_from_its_events(stated):
-    events = as_a_lab_records(simulate(PEAK)).events
-    events = events[~events.event.str.startswith("cycle_")].assign(cycle=0, cycle_type=np.nan)
-    result = chamber.audit(chamber.Log(events), stated(PEAK))
+    result = chamber.audit(without_cycles(simulate(PEAK)), stated(PEAK))
     assert result.passed, result.departures
     assert result.draws.set_index("element").draws["share of Cprobe"] == 300
+
+
+@pytest.mark.parametrize(
+    "cycles",
+    [
+        "C1 = /~10 s HV; 20 s ↓ hv▲▼/\nC2 = /~10 s NV; 50 s nv/",  # both begin with the lever
+        "C1 = /~5 s N; 1 s ↓ n▲▼/\nC2 = /~5 s N; 3 s n/",  # a probe with no press, then a paid trial
+    ],
+)
+def test_cycles_that_begin_alike_are_told_apart_with_no_cycle_codes(stated, cycles):
+    text = f"{cycles}\nS = 60 [.5 C1 .5 C2]"
+    result = chamber.audit(without_cycles(simulate(text)), stated(text))
+    assert result.passed, result.departures
+
+
+def test_a_short_fixed_time_is_early_even_where_it_drifts_back_into_step(stated):
+    log = simulate("C = /27 s ▲▼/\nS = 50 C")
+    assert found(chamber.audit(log, stated("C = /30 s ▲▼/\nS = 50 C"))) == {("early", "food"): 50}
+
+
+def test_a_subject_keeps_its_counterbalancing_and_its_master_when_others_are_left_out():
+    text = "counterbalance V W\nCa = /V ~9 s ↓ v▲▼/\nCb = /master.food ▲▼/\n"
+    text += "group master: S = 2 m Ca\ngroup control: S = 2 m Cb\nyoke control to master"
+    log = chamber.run_text(text, "poisson", subjects=2, seed=1, jobs=1)
+    for kept in ([2], [1, 2, 4]):
+        assert chamber.audit(chamber.Log(log.events[log.events.subject.isin(kept)], log.recipe)).passed
 
 
 def test_a_draw_that_the_log_cannot_show_is_refused_with_its_place(stated):

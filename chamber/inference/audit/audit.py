@@ -129,7 +129,7 @@ class _Auditor:
                 return seeded
         followed = self._replay(events, reading)
         unreadable = _unreadable(self.procedure.groups[reading.group]) | followed[1].findings.unreadable
-        if seeded and (unreadable or len(seeded[1].departures) < len(followed[1].departures)):
+        if seeded and (unreadable or seeded[1].faults < followed[1].faults):
             return seeded
         if unreadable:
             remedy = "audit against a version of the procedure with this value fixed, or with the draw in a plain wait"
@@ -145,7 +145,7 @@ class _Auditor:
         label, groups = events["group"].iloc[0], self.procedure.groups
         named = [number for number, group in enumerate(groups) if group.name in (None, label)]
         if self.showing.exact and named:
-            yield Reading(named[0], self._members(label).index(name))
+            yield Reading(named[0], self._place(name, label))
             return
         rotations = math.prod(map(len, self.procedure.counterbalanced))
         orders = permutations(self.stimuli) if len(self.stimuli) <= _MOST_SWAPPED else [tuple(self.stimuli)]
@@ -159,6 +159,12 @@ class _Auditor:
     def _members(self, group: object) -> list[object]:
         return [name for name, events in self.subjects.items() if events["group"].iloc[0] == group]
 
+    def _place(self, name: object, group: object) -> int:
+        """A subject's index in its group. A simulated one's number gives it, even if others were taken from the log."""
+        if self.showing.exact and str(name).isdecimal() and (size := self.log.recipe.get("subjects")):
+            return (int(str(name)) - 1) % int(size)
+        return self._members(group).index(name)
+
     def _traces(self, events: pd.DataFrame, renamed: Mapping[str, str]) -> dict[int, Trace]:
         sessions = events.groupby("session", sort=False)
         traces = {
@@ -171,12 +177,11 @@ class _Auditor:
     def _replay(self, events: pd.DataFrame, reading: Reading) -> tuple[dict[int, Trace], Outcome]:
         group, master = self.procedure.groups[reading.group], None
         if group.master:
-            place, masters = self._members(group.name).index(events["subject"].iloc[0]), self._members(group.master)
-            if place >= len(masters):
-                raise mistake(
-                    f"the log has no master for subject {events['subject'].iloc[0]}", f"include group {group.master}"
-                )
-            master = RecordedMaster(self._traces(self.subjects[masters[place]], {}))
+            name, masters = events["subject"].iloc[0], self._members(group.master)
+            place = self._place(name, events["group"].iloc[0])
+            if not (paired := [one for one in masters if self._place(one, group.master) == place]):
+                raise mistake(f"the log has no master for subject {name}", f"include group {group.master}")
+            master = RecordedMaster(self._traces(self.subjects[paired[0]], {}))
         traces = self._traces(events, reading.renamed)
         return traces, replay(self.procedure, traces, reading, self.showing, self.extras, master)
 

@@ -141,16 +141,21 @@ class Evidence:
         return bisect_right(times, event - gap) < bisect_left(times, event + gap)
 
     def _forward(self, path: Path, lane: int, until: int) -> int:
-        earliest = latest = float(self._box.now)
+        seen = earliest = latest = float(self._box.now)
         shown, misses, hits = dict(self._shown(path)), 0, 0
         for at, item in enumerate(path):
             if earliest > until + self.tolerance:
                 break
             if isinstance(item, Instant):
-                for event in shown.get(at, ()):
-                    found = self._occurrences(lane, [event], min(latest, until) + self.tolerance, earliest)
-                    misses, hits = misses + (not found), hits + bool(found)
-                    earliest, latest = (found[0][0],) * 2 if found else (earliest, latest)
+                events = shown.get(at, [])
+                # The instant's first sighting dates it, or each option would find its events in some later cycle.
+                if found := self._occurrences(lane, events, min(latest, until) + self.tolerance, earliest):
+                    earliest = latest = found[0][0]
+                for event in events:
+                    hit = bool(found and self._occurrences(lane, [event], latest + self.tolerance, earliest))
+                    hit = hit and not self._passed_over(lane, event, seen, earliest)
+                    misses, hits = misses + (not hit), hits + hit
+                seen = earliest if found else seen
                 if any(isinstance(action, Ended) for action in item.actions):  # longer paths must not score more
                     break
                 continue
@@ -162,6 +167,11 @@ class Evidence:
             else:
                 earliest, latest = earliest + least, latest + most
         return misses - 2 * hits
+
+    def _passed_over(self, lane: int, event: str, after: float, before: float) -> bool:
+        """Whether a stimulus changed sooner than a path has it, so that the later change is another cycle's."""
+        sooner = self._occurrences(lane, [event], before - self.tolerance - 1, after + self.tolerance + 1)
+        return event.endswith(("_on", "_off")) and bool(sooner)
 
     def _shown(self, path: Path) -> list[tuple[int, list[str]]]:
         """The events that each instant of a path would put in this record."""

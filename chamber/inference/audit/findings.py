@@ -16,6 +16,7 @@ class Departure:
     recorded: float | None
     expected: float | None
     detail: str = ""
+    blamed: Place | None = None  # the one time of the procedure that explains it
 
 
 @dataclass

@@ -44,6 +44,11 @@ class Outcome:
     findings: Findings
     departures: list[tuple[int, Departure]]  # each with its session
 
+    @property
+    def faults(self) -> int:
+        """How many things must have gone wrong. One wrong time counts once, however often it shows."""
+        return len({found.blamed or at for at, (_, found) in enumerate(self.departures)})
+
 
 @dataclass(frozen=True)
 class RecordedMaster:

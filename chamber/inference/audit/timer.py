@@ -102,7 +102,8 @@ class FollowingTimer(Timer):
                 stated = stated if most < math.inf else f"{duration(least)} or more"
                 detail = f"the time on line {self._node.place.line} lasted {duration(lasted)}, not {stated}"
                 event, departure = ending.event.partition("=")[0], "late" if excess > 0 else "early"
-                self._findings.departures.append(Departure(departure, event, ending.at, ending.at - excess, detail))
+                found = Departure(departure, event, ending.at, ending.at - excess, detail, self._node.place)
+                self._findings.departures.append(found)
             if self._random:
                 self._observe(math.nan if ending.loose else self._run_by(ending.earliest), lasted)
         super()._ring(_)
