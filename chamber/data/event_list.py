@@ -14,7 +14,7 @@ import pyarrow.csv
 from chamber.data.importers.codebook import LABELS
 from chamber.data.importers.draft import toml, toml_key
 from chamber.data.output import as_text, atomic
-from chamber.data.table import Kind, conform, kind_of
+from chamber.data.table import Kind, conform, standard_name, usual_kind
 from chamber.errors import ChamberWarning, Problem, mistake
 
 # 8, 10, 19, 20 and 53 are in their Fig. 1; the others are as in that laboratory's cued fixed-interval files.
@@ -99,6 +99,8 @@ def _codebook(settings: dict[str, Any], events: pd.DataFrame, numbers: dict[str,
     kinds: dict[str, str] = dict(events[["event", "kind"]].drop_duplicates().itertuples(index=False))
     lines = [*(f"{key} = {toml(value)}" for key, value in settings.items()), "", "[events]"]
     for name in sorted(numbers, key=numbers.__getitem__):
-        plain = kinds[name] == Kind.BOOKKEEPING or kinds[name] == kind_of(name) == kind_of(name.lower())
+        plain = kinds[name] == Kind.BOOKKEEPING or (
+            kinds[name] == usual_kind(name, kinds) and name == standard_name(name)
+        )
         lines.append(f"{numbers[name]} = {toml(name if plain else {'name': name, 'kind': kinds[name]})}")
     return "\n".join([*lines, "", "[cycles]", *(f"{toml_key(name)} = {toml(cycles[name])}" for name in cycles), ""])

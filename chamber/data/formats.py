@@ -19,20 +19,24 @@ from chamber.errors import mistake
 
 FORMAT_VERSION = 1
 SUFFIXES = (".parquet", ".csv", ".nwb")
-_KEY = b"chamber"
+KEY = b"chamber"
 _MOST_BYTES = 2_000_000_000  # of a log as text
 
 
 def write(path: Path, events: pd.DataFrame, recipe: dict[str, Any]) -> None:
     check_target(path, SUFFIXES)
     named = not pd.api.types.is_integer_dtype(events["subject"])
-    header = json.dumps({"format": FORMAT_VERSION, "named_subjects": named, "rows": len(events), "recipe": recipe})
+    header = header_text(len(events), recipe, named_subjects=named)
     with atomic(path) as scratch:
         if path.suffix.lower() == ".nwb":
             dates = (session["date"] for session in recipe.get("sessions", []) if session.get("date"))
             nwb.write(scratch, events, header, min(dates, default=None))
         else:
             (log_csv.write if path.suffix.lower() == ".csv" else _write_parquet)(scratch, events, header)
+
+
+def header_text(rows: int, recipe: dict[str, Any], *, named_subjects: bool) -> str:
+    return json.dumps({"format": FORMAT_VERSION, "named_subjects": named_subjects, "rows": rows, "recipe": recipe})
 
 
 def read(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
@@ -69,13 +73,13 @@ def _header(path: Path, text: str | bytes | None) -> dict[str, Any]:
 
 def _write_parquet(path: Path, events: pd.DataFrame, header: str) -> None:
     table = pa.Table.from_pandas(events, preserve_index=False)
-    table = table.replace_schema_metadata({**table.schema.metadata, _KEY: header})
+    table = table.replace_schema_metadata({**table.schema.metadata, KEY: header})
     pyarrow.parquet.write_table(table, path, use_dictionary=[name for name in events if name != "time"])
 
 
 def _read_parquet(path: Path) -> tuple[pd.DataFrame, dict[str, Any]]:
     with pyarrow.parquet.ParquetFile(path) as file:
-        header = _header(path, (file.schema_arrow.metadata or {}).get(_KEY))
+        header = _header(path, (file.schema_arrow.metadata or {}).get(KEY))
         frame = file.read().to_pandas()
     if header.get("rows") == len(frame):  # as chamber saved it
         return conform(frame), header

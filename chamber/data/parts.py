@@ -18,7 +18,6 @@ from chamber.data.output import as_text, atomic, check_target
 from chamber.data.table import conform
 from chamber.errors import mistake
 
-_KEY = b"chamber"
 _MOST_ROWS = 1_000_000  # read at once
 
 
@@ -38,14 +37,14 @@ def write_parts(path: Path, parts: Iterable[pd.DataFrame], recipe: dict[str, Any
         with TemporaryFile(dir=scratch.parent) as spool:
             _write_parquet(spool, tables, recipe)
             with pyarrow.parquet.ParquetFile(spool, pre_buffer=False) as saved:
-                _write_csv(scratch, _tables(saved), saved.schema_arrow.metadata[_KEY].decode())
+                _write_csv(scratch, _tables(saved), saved.schema_arrow.metadata[formats.KEY].decode())
 
 
 def read_parts(path: Path) -> tuple[Iterator[pd.DataFrame], dict[str, Any]]:
     """A log's events and recipe. Parquet, as chamber saved it, is read a part at a time; anything else is one part."""
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            header = json.loads(file.schema_arrow.metadata[_KEY])
+            header = json.loads(file.schema_arrow.metadata[formats.KEY])
             if (header["format"], header["rows"]) == (formats.FORMAT_VERSION, file.metadata.num_rows):
                 return _read_parquet(path), header["recipe"]
     except (OSError, ValueError, LookupError, TypeError):
@@ -82,8 +81,7 @@ def _write_parquet(file: IO[bytes], tables: Iterator[pa.Table], recipe: dict[str
         for table in tables:
             writer.write_table(table, row_group_size=_MOST_ROWS)
             rows += len(table)
-        header = {"format": formats.FORMAT_VERSION, "named_subjects": False, "rows": rows, "recipe": recipe}
-        metadata = {_KEY: json.dumps(header)}
+        metadata = {formats.KEY: formats.header_text(rows, recipe, named_subjects=False)}
         # Readers take the header from the copy of the schema that Arrow keeps, so that copy is replaced.
         stored = base64.b64encode(schema.with_metadata(metadata).serialize())
         writer.add_key_value_metadata(metadata | {b"ARROW:schema": stored})

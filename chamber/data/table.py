@@ -1,5 +1,6 @@
 """The event table: one row an event, in order of occurrence, for virtual and real animals alike."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -49,6 +50,9 @@ _KINDS = {
     "food": Kind.REINFORCER,
     "shock": Kind.SHOCK,
 }
+# Not left_on or right_on, which may as well be a lamp or a lever's arrival.
+_ONSETS = {f"{name}_on": name for name in ("head", "lick", "food", "shock", "prime")}
+_OFFSETS: dict[str | None, Kind] = {Kind.RESPONSE: Kind.RESPONSE_OFF, Kind.REINFORCER: Kind.REINFORCER_OFF}
 
 
 def kind_of(event: str) -> Kind:
@@ -63,8 +67,14 @@ def kind_of(event: str) -> Kind:
 
 
 def standard_name(event: str) -> str:
-    """'Head' and 'NOISE_ON' in lower case, as they mean something there; any other name as it is."""
-    return event.lower() if kind_of(event.lower()) != kind_of(event) else event
+    """'Head' and 'NOISE_ON' in lower case, as they mean something there, and 'food_on' as 'food'; others as given."""
+    return _ONSETS.get(event.lower()) or (event.lower() if kind_of(event.lower()) != kind_of(event) else event)
+
+
+def usual_kind(event: str, declared: Mapping[str, str]) -> Kind:
+    """The kind of an event that is not itself declared: the end of a declared response is no stimulus offset."""
+    begun = declared.get(event.removesuffix("_off")) if event.endswith("_off") else None
+    return _OFFSETS.get(begun) or kind_of(event)
 
 
 def conform(frame: pd.DataFrame) -> pd.DataFrame:
@@ -76,6 +86,7 @@ def conform(frame: pd.DataFrame) -> pd.DataFrame:
         )
     frame = frame.assign(**{name: value for name, value in _DEFAULTS.items() if name not in frame})
     if "kind" not in frame:
+        frame["event"] = _labels(frame["event"]).map(standard_name, na_action="ignore")
         frame["kind"] = _labels(frame["event"]).map(lambda event: kind_of(event).value)
     named = not pd.api.types.is_integer_dtype(frame["subject"])
     for name, dtype in DTYPES.items():

@@ -36,6 +36,20 @@ def test_every_layout_gives_the_same_session(imported, arrays, codebook, width):
     assert happened(imported(medpc(arrays, width=width), codebook)) == SESSION
 
 
+def test_a_count_at_the_head_of_an_array_is_not_taken_for_an_event(imported):
+    text, events = medpc({"H": [6, *range(100, 700, 100), 0]}), '\n[events]\nH = "head"'
+    with pytest.raises(ChamberError, match="add first_index = 1"):
+        imported(text, ARRAYS + events)
+    assert happened(imported(text, ARRAYS + "first_index = 1" + events)) == [(n, "head") for n in range(1, 7)]
+    assert notes(imported(medpc({"H": [0, 100]}), ARRAYS + events))["first_zero"] == 1
+
+
+@pytest.mark.parametrize("saved", [lambda text: text.encode("utf-16"), lambda text: text + "\x1a"])
+def test_a_file_from_notepad_or_dos_is_found_and_read(imported, saved):
+    text = medpc({"A": [0.001, 250.001, 250.1, 310.001]})
+    assert happened(imported({"rat": saved(text)}, PACKED + EVENTS)) == SESSION
+
+
 def test_events_of_one_tick_keep_their_order(imported):
     assert happened(imported(medpc({"A": [5.1, 5.001]}), PACKED + EVENTS)) == [(0.05, "food"), (0.05, "head")]
 

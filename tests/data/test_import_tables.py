@@ -215,3 +215,8 @@ def test_both_versions_of_pycontrol_give_the_same_session(imported, text, end):
 def test_a_bad_pycontrol_line_is_refused_and_never_run(imported, old, new, line):
     with pytest.raises(ChamberError, match=f"rat.txt:{line}:1: this is not a line"):
         imported(FIRST.replace(old, new), PYCONTROL)
+
+
+def test_a_tick_that_the_stated_duration_contradicts_is_refused(imported):
+    with pytest.raises(ChamberError, match=r"run to 100\.0 min, but its duration is 10\.0 min"):
+        imported("time,code\n1,head\n6000,head\n", 'format = "table"\ntick = "1 s"\nduration = "10 min"')

@@ -25,6 +25,11 @@ def span(seconds: float) -> str:
     )
 
 
+def overruns(seconds: float, stated: float) -> bool:
+    """Whether an event is later than a box that finishes its last trial could explain."""
+    return seconds > 1.1 * stated + 60
+
+
 def set_clock(record: Record, book: Codebook) -> None:
     if not len(record.times):
         record.notes["empty"] = 1
@@ -43,7 +48,7 @@ def set_clock(record: Record, book: Codebook) -> None:
     if seconds > _MOST_SECONDS:
         remedy = "times count from the start of the session; check them and the codebook's tick"
         raise mistake(f"this event would come {span(seconds)} into the session", remedy, record.place_of(latest))
-    if record.header_seconds and book.says("check_duration", True) and seconds > 1.1 * record.header_seconds + 60:
+    if record.header_seconds and book.says("check_duration", True) and overruns(seconds, record.header_seconds):
         message = f"this event would come {span(seconds)} into a session that the header ends within"
         raise mistake(f"{message} {span(record.header_seconds)}", _TICK, record.place_of(latest))
     record.keep(rows)

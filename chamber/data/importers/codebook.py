@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chamber.data.grid import column_key
 from chamber.data.importers.settings import Settings
-from chamber.data.table import Kind, kind_of, standard_name
+from chamber.data.table import Kind, kind_of, standard_name, usual_kind
 from chamber.errors import suggest
 
 LABELS = ("subject", "group", "phase", "session")
@@ -18,7 +18,7 @@ _COMMON = ("format", "events", "cycles", "sort", "exact_order", *_SESSIONS)
 _CLOCK = ("tick", "relative")
 _MEDPC = (*_CLOCK, "layout", "check_duration")
 _FORMATS = {
-    "medpc": (*_MEDPC, "array", "times", "codes", "digits", "factor"),
+    "medpc": (*_MEDPC, "array", "times", "codes", "digits", "factor", "first_index"),
     "medpc-stripped": (*_MEDPC, "header_lines", "count_line", "digits", "factor"),
     "table": (*_CLOCK, "columns", "decimal", "sheet"),
     "pycontrol": (),
@@ -28,7 +28,7 @@ _LAYOUTS = {
     "time.event": ("array", "digits"),
     "code+time": ("array", "factor"),
     "parallel": ("times", "codes"),
-    "arrays": (),
+    "arrays": ("first_index",),
 }
 
 
@@ -115,6 +115,10 @@ def _events(table: Settings) -> dict[str, tuple[str, Kind]]:
             raise table.mistake(code, f"code {code_key(code)} is named twice", "delete one of the two")
         if kinds.setdefault(name, kind) != kind:
             raise table.mistake(code, f"'{name}' is both a {kinds[name]} and a {kind}", "give it one kind")
+    for code, entry in table.values.items():
+        name = events[code_key(code)][0]
+        if not (isinstance(entry, dict) and "kind" in entry):
+            events[code_key(code)] = name, usual_kind(name, kinds)
     return events
 
 

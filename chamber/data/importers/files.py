@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from chamber.data.grid import WORKBOOKS
+from chamber.data.importers.medpc_text import decoded
 from chamber.data.importers.pycontrol import HEADER
 from chamber.data.importers.sessions import natural
 from chamber.errors import mistake
@@ -27,7 +28,7 @@ def likely_format(path: Path) -> str | None:
         return "nwb" if path.suffix.lower() == ".nwb" else "table"
     try:
         with path.open("rb") as file:
-            head = file.read(4096).decode("utf-8-sig", "replace")
+            head = decoded(file.read(4096))
     except OSError as error:
         raise mistake(f"{path}: cannot be read: {error.strerror}", "check its permissions") from None
     table = "table" if path.suffix.lower() in (".txt", ".csv", ".tsv", ".dat") else None

@@ -15,6 +15,7 @@ from chamber.data.importers.record import Record, spell
 from chamber.errors import Place, mistake
 
 _CHECK = "check the codebook's layout and array; without --codebook, `chamber import` shows what each array holds"
+_COUNTED = 5  # values; after fewer, a first time could equal their number by chance
 
 
 def read(path: Path, book: Codebook) -> Iterator[Record]:
@@ -121,13 +122,21 @@ def _array_per_event(block: Block, book: Codebook) -> Record:
     if not letters:
         raise book.settings.mistake("layout", "no array is named", 'under [events], write for instance L = "left"')
     arrays = [_array(block, letter) for letter in letters]
-    columns = [unpadded(array.values()) for array in arrays]
+    first = book.settings.get("first_index", int)
+    if first not in (None, 0, 1):
+        raise book.settings.mistake("first_index", f"first_index cannot be {first}", "write 0 or 1")
+    columns = [unpadded(array.values()[first:]) for array in arrays]
+    for array, column in zip(arrays, columns, strict=True):
+        if first is None and len(column) > _COUNTED and column[0] == len(column) - 1:
+            remedy = "if it is a count, add first_index = 1 to the codebook; if it is a time, add first_index = 0"
+            raise mistake("this value equals the number of values after it", remedy, array.place(0))
     codes = np.repeat(np.arange(len(letters)), [len(column) for column in columns])
 
     def place_of(row: int) -> Place:
-        return arrays[int(codes[row])].place(row - int(np.searchsorted(codes, codes[row])))
+        return arrays[int(codes[row])].place((first or 0) + row - int(np.searchsorted(codes, codes[row])))
 
     record = Record(block.path, np.concatenate(columns), codes, letters, place_of, in_order=False)
+    record.notes["first_zero"] = sum(first is None and len(column) > 0 and bool(column[0] == 0) for column in columns)
     others = (array for letter, array in block.arrays.items() if letter.lower() not in letters)
     record.notes["arrays"] = sum(len(unpadded(array.values())) > 1 for array in others)
     return record

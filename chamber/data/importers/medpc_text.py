@@ -1,5 +1,6 @@
 """The text of MED-PC files, annotated or stripped, as headers and arrays of numbers."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -95,12 +96,18 @@ def place_at(path: Path, text: str, offset: int, width: int) -> Place:
     return Place(str(path), text.count("\n", 0, offset), offset - start + 1, width, line)
 
 
+def decoded(data: bytes) -> str:
+    """Notepad may have saved it again as UTF-16, and DOS programs end a file with Ctrl-Z."""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Only names and remarks can be in a Windows code page, and escapes keep different names different.
+    return data.decode("utf-16" if wide else "utf-8-sig", "backslashreplace").removesuffix("\x1a")
+
+
 def lab_text(path: Path) -> str:
     """A recorder's file, after a line feed so that every line has one before it."""
     check_size(path, MOST_BYTES)
     try:
-        # Only names and remarks can be in a Windows code page, and escapes keep different names different.
-        text = path.read_bytes().decode("utf-8-sig", "backslashreplace")
+        text = decoded(path.read_bytes())
     except OSError as error:
         raise mistake(f"{path}: cannot be read: {error.strerror}", "check the path and its permissions") from None
     return "\n" + re.sub(r"\r(?![\r\n])", "\n", text)

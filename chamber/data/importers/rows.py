@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from chamber.data.importers.clock import overruns, span
 from chamber.data.importers.codebook import BOUNDARIES, Codebook, code_key
 from chamber.data.importers.cycles import Meanings, find_cycles, order_ties
 from chamber.data.importers.record import Record
-from chamber.data.table import Kind, conform, kind_of, standard_name
+from chamber.data.table import Kind, conform, kind_of, standard_name, usual_kind
 from chamber.errors import mistake
 
 _BOOKKEEPING = ("session_start", "session_end", "cycle_start", "cycle_end", "cycle_cut")
@@ -40,7 +41,8 @@ class Rows:
         else:
             name = standard_name(spelling)
         self._events.setdefault(name, len(self._events))
-        return key, name, self._kinds.setdefault(name, Kind.MARK if name in self.unnamed else kind_of(name))
+        kind = Kind.MARK if name in self.unnamed else usual_kind(name, self._kinds)
+        return key, name, self._kinds.setdefault(name, kind)
 
     def add(self, record: Record) -> None:
         found = [self._meaning(spelling) for spelling in record.spellings]
@@ -109,7 +111,11 @@ def _bound(record: Record, meanings: Meanings, book: Codebook) -> float:
             record.times, end = np.round(record.times - time, 6), round(end - time, 6)
         else:
             return float(time)
-    return max(end, book.duration or 0.0, float(record.times.max(initial=0.0)))
+    latest = float(record.times.max(initial=0.0))
+    if book.duration and overruns(latest, book.duration):
+        message = f"this session's events run to {span(latest)}, but its duration is {span(book.duration)}"
+        raise mistake(message, "check the codebook's tick and duration", record.place)
+    return max(end, book.duration or 0.0, latest)
 
 
 def _repeated_offsets(record: Record, meanings: Meanings) -> int:

@@ -19,6 +19,7 @@ NOTES = {
     "unread": "NWB objects left out because they are not events or intervals",
     "arrays": "arrays not read because the codebook does not name them",
     "zeros": "zeros between events, taken as padding",
+    "first_zero": "arrays that begin with 0, kept as an event at time 0; if index 0 is unused, add first_index = 1",
     "title": "lines above a table, taken as its title",
     "remarks": "printed lines and variables, which are not events",
     "errors": "warnings and errors that pyControl logged",
