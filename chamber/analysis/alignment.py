@@ -55,14 +55,20 @@ def trials(
     onset = np.where(aligned, onset, spans.first)
     signal = signals(rows, spans, onset, cued)
     cells = alike(rows, spans, signal)
-    whole_sessions = free and align is None
+    whole_sessions = free and align in (None, "session_start")
     zero = rows.session_zero[rows.session_of(onset)]
     begins = zero if whole_sessions else rows.clock[onset]
     settled = np.searchsorted(rows.clock, begins, side="right") - 1  # the last row of the onset's instant
-    foods = spans.owned(rows.of_kind(Kind.REINFORCER), after=settled)
+    reinforcers = rows.of_kind(Kind.REINFORCER)
+    if free:  # food belongs to the trial that it ends, even if it is logged just after the next one's event
+        reinforcers = np.searchsorted(rows.clock, rows.clock[reinforcers])
+    foods = spans.owned(reinforcers, after=settled)
     end = spans.last if whole_sessions else _natural_ends(rows, spans, cells, onset, foods)
     if until is not None:
-        found = spans.earliest(*spans.owned(_events(rows, until), after=settled))
+        marks = _events(rows, until)
+        found = spans.earliest(*spans.owned(marks, after=settled))
+        if len(marks) and (found < 0).all():
+            warnings.warn(f"'{until}' comes within no trial, so each keeps its usual end", ChamberWarning, stacklevel=2)
         end = np.where(found >= 0, found, end)
     cut = spans.cut & (end == spans.last) if free else spans.cut
 
@@ -73,7 +79,7 @@ def trials(
     low = spans.first if whole_sessions else settled + 1 if free else onset + 1
     which: Ints = np.zeros(len(low), dtype=np.int64)
     if listed(response):
-        named = {"+".join(listed(response)): response_rows(rows, response)}
+        named = {"+".join(dict.fromkeys(listed(response))): response_rows(rows, response)}
     else:
         named, which = animals_operants(rows, spans) if free else cycles_operants(rows, spans, cells, low, high)
     pool, first, counts, after_response = _responses(rows, list(named.values()), which, low, high, begins)
@@ -90,7 +96,7 @@ def trials(
         duration=since_onset(end),
         prime=since_onset(spans.earliest(*spans.owned(primes, after=settled))),
         food=since_onset(spans.earliest(*foods)),
-        reinforcers=np.bincount(spans.owned(rows.of_kind(Kind.REINFORCER))[1], minlength=len(onset)),
+        reinforcers=np.bincount(spans.owned(reinforcers)[1], minlength=len(onset)),
         responses=counts,
         latency=since_onset(np.where(counts > 0, np.append(pool, -1)[first], -1)),
         after_response=after_response,
@@ -126,7 +132,7 @@ def _events(rows: Rows, name: str) -> Ints:
 def _onsets(rows: Rows, align: str | None, cued: Ints) -> tuple[Spans, Ints, bool]:
     """The spans, the row that each is aligned on or -1, and whether they are free of the cycles."""
     spans = cutting.cycles(rows)
-    if align is None and not len(spans.first):
+    if align == "session_start" or (align is None and not len(spans.first)):
         spans = cutting.sessions(rows)
         return spans, spans.first, True
     reinforcers = rows.of_kind(Kind.REINFORCER)

@@ -1,5 +1,7 @@
 """The pattern of responding within a fixed interval, and how it develops over training."""
 
+from numbers import Integral
+
 import numpy as np
 import pandas as pd
 
@@ -63,8 +65,8 @@ def learning_curve(trials: Trials, *, block: int | None = None) -> pd.DataFrame:
     """Rate, latency and fixed-interval pattern by session, or by blocks of so many trials of a cell."""
     if block is None:
         trials = trials.split(*trials.by, "session")
-    elif isinstance(block, int) and block > 0:
-        number = trials.table.groupby(trials.cell).cumcount() // block + 1
+    elif isinstance(block, Integral) and block > 0:
+        number = trials.table.groupby(trials.cell).cumcount() // min(block, len(trials) + 1) + 1
         trials = trials.assign(block=number).split(*trials.by, "block")
     else:
         raise mistake(f"a block cannot hold {block} trials", "give a whole number above 0")

@@ -66,12 +66,8 @@ def choices(
 
 def psychometric_function(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame:
     """The share of "long" choices at each duration, to three significant digits."""
-    for name in (by := listed(by)):
-        if name not in choices:
-            raise mistake(f"choices have no column '{name}' to split by", suggest(name, choices.columns))
-    each = choices.assign(sample=significant(choices["sample"].to_numpy(dtype=float))).groupby(
-        [*by, "stimulus", "sample"]
-    )
+    rounded = choices.assign(sample=significant(choices["sample"].to_numpy(dtype=float)))
+    each = rounded.groupby([*_keys(choices, by), "sample"])
     return each["long"].agg(trials="size", p_long="mean").reset_index()
 
 
@@ -83,8 +79,7 @@ def bisection(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame
     """
     from scipy.optimize import isotonic_regression
 
-    keys = [*listed(by), "stimulus"]
-    grouped = psychometric_function(choices, by=by).groupby(keys)
+    grouped = psychometric_function(choices, by=by).groupby(_keys(choices, by))
     crossings = np.full((grouped.ngroups, 3), np.nan)
     for row, (_, part) in zip(crossings, grouped, strict=True):
         sample, share, trials = part.dropna(subset="p_long")[["sample", "p_long", "trials"]].to_numpy(dtype=float).T
@@ -102,6 +97,14 @@ def bisection(choices: pd.DataFrame, *, by: Sequence[str] = _BY) -> pd.DataFrame
             bisection_point=middle, difference_limen=(high - low) / 2, weber_fraction=ratio((high - low) / 2, middle)
         )
     )
+
+
+def _keys(choices: pd.DataFrame, by: Sequence[str]) -> list[str]:
+    """The columns that tell one curve from another."""
+    for name in listed(by):
+        if name not in choices:
+            raise mistake(f"choices have no column '{name}' to split by", suggest(name, choices.columns))
+    return [name for name in dict.fromkeys([*listed(by), "stimulus"]) if name != "sample"]
 
 
 def _rises(share: Floats, trials: Floats) -> bool:

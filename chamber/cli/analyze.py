@@ -21,7 +21,7 @@ def names(_context: click.Context, _option: click.Parameter, given: tuple[str, .
 
 def numbers(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> list[int] | None:
     found: list[int] = []
-    for text in names(context, option, given) or []:
+    for text in names(context, option, given) or given:  # an empty value must not pass for "all"
         match = re.fullmatch(r"(\d{1,9})(?:\s*[-–:]\s*(\d{1,9}))?", text)
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (1, 0)
         if not 0 <= last - first < _MOST_SESSIONS:
@@ -35,8 +35,8 @@ def numbers(context: click.Context, option: click.Parameter, given: tuple[str, .
 def _seconds(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
-    units = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, None: 1}
-    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|sec|m|min)?", text.strip()):
+    units = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hr": 3600, None: 1}
+    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|sec|m|min|h|hr)?", text.strip()):
         return float(match[1]) * units[match[2]]
     raise mistake(f"{option.opts[0]} {text}: this is not a time", "write it like 30, 0.5s, 500ms or 2min")
 
@@ -96,7 +96,7 @@ def command(
     """
     from chamber.analysis.catalogue import ANALYSES, analyze, lookup
     from chamber.data.log import load
-    from chamber.data.output import check_target
+    from chamber.data.output import check_not_input, check_target
     from chamber.views.tables import save_csv, write_csv
 
     options = {name: value for name, value in given.items() if value is not None}
@@ -117,8 +117,7 @@ def command(
         options["bin"] = None
     if out is not None:
         check_target(out, [".csv"])
-        if out.exists() and any(Path(name).exists() and out.samefile(name) for name in (log, against) if name):
-            raise mistake(f"{out}: the table would replace the log that it comes from", "give --out another name")
+        check_not_input(out, [Path(name) for name in (log, against) if name])
     table = analyze(load(log), analysis, against=load(against) if against else None, **options)
     if out is None:
         write_csv(table, sys.stdout.buffer)

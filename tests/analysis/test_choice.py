@@ -35,6 +35,11 @@ def test_two_durations_or_a_flat_curve_give_no_bisection_point(longs):
     assert analysis.analyze(log_of(bisection_script(longs)), "bisection")["bisection_point"].isna().all()
 
 
+def test_splitting_by_a_column_that_the_curve_has_anyway_changes_nothing():
+    choices = analysis.choices(log_of(bisection_script([0, 2, 5, 8, 10])))
+    assert analysis.bisection(choices, by=["sample", "stimulus"]).equals(analysis.bisection(choices, by=[]))
+
+
 def concurrent(phase, presses, pellets):
     events = []
     for lever, made, paid in zip(("left", "right"), presses, pellets, strict=True):

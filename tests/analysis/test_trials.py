@@ -161,3 +161,24 @@ def test_a_log_with_no_cycles_is_cut_at_sessions_or_at_an_event():
     log = log_of("2 noise_on; 3 head; 4 food; 6 head; 10 noise_on; 12 head; 15 food; 20 noise_on; 21 head")
     assert times(trials(log)) == [[3, 6, 12, 21]]
     assert times(trials(log, align="noise_on")) == [[1], [2]]
+
+
+def test_food_logged_just_after_the_aligning_event_belongs_to_the_trial_that_it_ends():
+    log = log_of("1 noise_off; 1 food; 9 noise_off; 20 noise_off; 20 food; 25 head")
+    table = trials(log, align="noise_off").table
+    np.testing.assert_array_equal(table[["reinforcers", "food"]], [[0, np.nan], [1, 11]])
+
+
+def test_trials_aligned_on_the_sessions_start_are_whole_sessions():
+    assert trials(log_of(FIG_1), align="session_start").table[["duration", "responses"]].to_numpy().tolist() == [
+        [140, 9]
+    ]
+
+
+def test_an_end_that_never_comes_within_a_trial_is_not_ignored_in_silence():
+    with pytest.warns(ChamberWarning, match="'cycle_start' comes within no trial"):
+        trials(log_of(FIG_1), until="cycle_start")
+
+
+def test_a_block_longer_than_the_log_is_one_block():
+    assert analysis.learning_curve(trials(log_of(FIG_1)), block=10**30)["block"].tolist() == [1]
