@@ -70,7 +70,7 @@ class TestPlantedFaults:
         departures = chamber.audit(record(log), stated(PEAK)).departures
         assert set(departures.departure) == {"late"}
         assert set(departures.cycle_type) == {"Cfood"}
-        assert departures.detail.str.endswith("not 30 s").all()
+        assert departures.detail.str.fullmatch(r".* lasted (40|at least (3\d|40)[.\d]*) s, not 30 s").all()
         assert 0.98 <= len(departures) / (log.events.event == "food").sum() <= 1
 
     @pytest.mark.parametrize("which", [0, 40, -1])

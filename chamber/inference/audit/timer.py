@@ -100,7 +100,10 @@ class FollowingTimer(Timer):
             if abs(excess) > self._evidence.tolerance:
                 stated = duration(least) if least == most else f"{duration(least)} to {duration(most)}"
                 stated = stated if most < math.inf else f"{duration(least)} or more"
-                detail = f"the time on line {self._node.place.line} lasted {duration(lasted)}, not {stated}"
+                # With no prime, the record shows only that it ended between two responses.
+                bound = "" if ending.earliest == ending.latest else "at least " if excess > 0 else "at most "
+                shown = bound + duration(round(lasted, -3))
+                detail = f"the time on line {self._node.place.line} lasted {shown}, not {stated}"
                 event, departure = ending.event.partition("=")[0], "late" if excess > 0 else "early"
                 found = Departure(departure, event, ending.at, ending.at - excess, detail, self._node.place)
                 self._findings.departures.append(found)
