@@ -1,6 +1,5 @@
 """Any procedure as a Gymnasium environment: `gymnasium.make("chamber.gym:Chamber-v0", procedure="peak")`."""
 
-import math
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from chamber.analysis.selection import positive
 from chamber.data.log import Log
 from chamber.errors import mistake
 from chamber.experiments.design import written
@@ -36,8 +36,9 @@ class ChamberEnv(gymnasium.Env[Observation, int]):
         step: float = 0.5,
         set: Mapping[str, object] | None = None,
         group: str | None = None,
+        render_mode: None = None,  # Gymnasium's convention; nothing is drawn
     ) -> None:
-        if not 0.001 <= step < math.inf:
+        if not step or positive("a step", step) < 0.001:
             raise mistake(f"a step cannot last {step} s", "give a time of at least 0.001 s")
         self._step, self._group, self._settings = step, group, written(set)
         self._procedure = parsed = parse(procedure_text(procedure), os.fspath(procedure), self._settings)
@@ -46,7 +47,7 @@ class ChamberEnv(gymnasium.Env[Observation, int]):
         nodes = [node for one in parsed.groups for node in tree.walk(one.experiment)]
         stimuli = sorted({node.name for node in nodes if isinstance(node, tree.Stimulus)})
         reinforcers = sorted({node.name for node in nodes if isinstance(node, tree.Reinforcer)})
-        self.features = (*stimuli, *(reinforcers or ["food"]))
+        self.features = tuple(map(str, [*stimuli, *(reinforcers or ["food"])]))
         self.action_space = gymnasium.spaces.Discrete(len(self.actions))  # type: ignore[assignment]
         self.observation_space = gymnasium.spaces.MultiBinary(len(self.features))
 

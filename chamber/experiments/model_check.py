@@ -7,7 +7,7 @@ import random
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,8 @@ _SURE = 5.0  # standard errors; a sound model is as far from itself less than on
 _NOTICEABLE = 0.02  # of a measure's own size
 _MEASURES = ("response rate", "median interresponse time", "mean time of a response in its trial")
 _NAG = 0.73  # seconds between requests for a plan
+_RANDOM = np.random.Generator, np.random.RandomState, random.Random
+_USE_RNG = "draw every random number from the rng that the model is given"
 
 CHECKS = (
     "runs on intervals, ratios, extinction and choice, with well-formed plans",
@@ -53,7 +55,7 @@ def check_model(model: ModelChoice, params: Mapping[str, object] | None = None) 
     drawn = [name for name, state in _global_generators().items() if generators[name] != state]
     if drawn or not _same(first, again):
         raise ChamberError(_unrepeatable(chosen, changed, drawn))
-    if problem := _replanning(procedure, chosen, first):
+    if problem := _own_seed(procedure, chosen, first) or _replanning(procedure, chosen, first):
         raise ChamberError(problem)
     return CHECKS
 
@@ -67,15 +69,38 @@ def _same(a: Record, b: Record) -> bool:
 
 
 def _unrepeatable(model: Model, changed: list[str], drawn: list[str]) -> Problem:
-    place, use_rng = definition(type(model)), "draw every random number from the rng that the model is given"
+    place = definition(type(model))
     keep = "keep what a subject learns in its Animal, or in a local variable of behave()"
     if drawn:
-        return Problem(f"stray randomness: the model draws from {' and '.join(drawn)}", use_rng, place)
+        return Problem(f"stray randomness: the model draws from {' and '.join(drawn)}", _USE_RNG, place)
     if changed:
         message = f"state is shared between subjects: running one changed {', '.join(changed)}, and so the next"
         return Problem(message, keep, place)
     message = "the same seed gave different responses: there is stray randomness, or state shared between subjects"
-    return Problem(message, f"{use_rng}, and {keep}", place)
+    return Problem(message, f"{_USE_RNG}, and {keep}", place)
+
+
+def _own_seed(procedure: Procedure, model: Model, first: Record) -> Problem | None:
+    """A generator with a fixed seed repeats itself, as it should, but so do all of the subjects."""
+    if not _same(first, _run(procedure, model, 1)):
+        return None
+    watched = _Pestered(model=model)
+    _run(procedure, watched)
+    [(animal, given)] = watched.made
+    if all(one is given for one in _generators(animal)):  # the model leaves nothing to chance
+        return None
+    message = "stray randomness: the model seeds a generator of its own, so every subject gives the same responses"
+    return Problem(message, _USE_RNG, definition(type(model)))
+
+
+def _generators(holder: object, depth: int = 4) -> Iterator[object]:
+    """The random generators that an animal holds, in its parts or among the local variables of behave()."""
+    if isinstance(holder, _RANDOM):
+        yield holder
+    elif depth and not (callable(holder) or inspect.ismodule(holder)):
+        held = inspect.getgeneratorlocals(holder) if inspect.isgenerator(holder) else getattr(holder, "__dict__", {})
+        for part in held.values():
+            yield from _generators(part, depth - 1)
 
 
 def _global_generators() -> dict[str, bytes]:
@@ -87,7 +112,7 @@ def _lasting_state(model: Model) -> dict[str, bytes]:
     """The variables that outlive a subject, but for random generators, each in a form that can be compared."""
     found = {}
     for name, value in _variables(model):
-        if not (callable(value) or inspect.ismodule(value) or isinstance(value, np.random.Generator | random.Random)):
+        if not (callable(value) or inspect.ismodule(value) or isinstance(value, _RANDOM)):
             with suppress(Exception):  # what cannot be copied goes unnamed, and its effect is still caught
                 found[name] = pickle.dumps(value)
     return found
@@ -137,9 +162,11 @@ def _measures(record: Record) -> NDArray[np.float64]:
 @dataclass(frozen=True, kw_only=True)
 class _Pestered(Model):
     model: Model
+    made: list[tuple[Animal, np.random.Generator]] = field(default_factory=list)
 
     def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
-        return _Pesterer(make_animal(self.model, setting, rng))
+        self.made.append((animal := make_animal(self.model, setting, rng), rng))
+        return _Pesterer(animal)
 
 
 class _Pesterer(Animal):

@@ -6,12 +6,13 @@ import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import FrozenInstanceError
+from dataclasses import FrozenInstanceError, replace
 from pathlib import Path
 
 from chamber.errors import ChamberError, Place, mistake
 
 _LIBRARIES = (str(Path(__file__).parents[1] / "_")[:-1], *map(sysconfig.get_path, ("stdlib", "purelib")), "<frozen")
+FAULTS = Exception, SystemExit  # a model's sys.exit() would end the run as if all were well
 
 
 def line_of(file: str, line: int) -> Place:
@@ -27,26 +28,23 @@ def definition(thing: object) -> Place | None:
     return None
 
 
-def blame(error: BaseException, home: str = "") -> ChamberError:
-    """An exception as a mistake at the last line that it passed in the model's file, or else outside the libraries."""
+def blame(error: BaseException, model: Place | None = None) -> ChamberError:
+    """An exception as a mistake at its last line in the model's file or outside the libraries, or else at the model."""
     if isinstance(error, ChamberError):
-        return error
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.line
-    ]  # not generated or compiled code
+        return ChamberError(*(replace(problem, place=problem.place or model) for problem in error.args))
+    home = model and model.file
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.line]  # generated code has none
     own = [frame for frame in frames if frame.filename == home or not frame.filename.startswith(_LIBRARIES)]
     place = line_of(own[-1].filename, own[-1].lineno or 1) if own else None
     remedy = "mend this line of the model" if place else "docs/models/your-own.md says what a model must provide"
     if isinstance(error, FrozenInstanceError):
         remedy = "all subjects share the model, so it cannot change; keep what one learns in a local variable"
-    return mistake(f"the model raised {type(error).__name__}: {error}", remedy, place)
+    return mistake(f"the model raised {type(error).__name__}: {error}", remedy, place or model)
 
 
 @contextmanager
-def blaming(home: str = "") -> Iterator[None]:
+def blaming(model: Place | None = None) -> Iterator[None]:
     try:
         yield
-    except ChamberError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise blame(error, home) from error
+    except FAULTS as error:
+        raise blame(error, model) from error

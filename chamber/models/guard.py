@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from chamber.errors import mistake
-from chamber.models.blame import blame, blaming, definition
+from chamber.errors import Place, mistake
+from chamber.models.blame import FAULTS, blame, blaming, definition
 from chamber.models.choice import Responder
 from chamber.models.parameters import Model
 from chamber.models.protocol import NO_TIMES, TICK, Animal, Percept, Plan, Setting, Times
@@ -24,8 +24,7 @@ def make_animal(model: Model, setting: Setting, rng: np.random.Generator) -> Ani
     """A new subject, ready for the engine."""
     if is_bundled(model):
         return model.adapt(model.animal(setting, rng))
-    place = definition(type(model))
-    home = place.file if place else ""
+    home = definition(type(model))
     with blaming(home):
         animal = model.animal(setting, rng)
         if not isinstance(animal, Animal):
@@ -35,7 +34,7 @@ def make_animal(model: Model, setting: Setting, rng: np.random.Generator) -> Ani
 
 
 class _Guard(Animal):
-    def __init__(self, animal: Animal, written: Animal, setting: Setting, home: str) -> None:
+    def __init__(self, animal: Animal, written: Animal, setting: Setting, home: Place | None) -> None:
         self._animal, self._written, self._names, self._home = animal, written, setting.responses, home
         # The shared parts hand out whole streams of times, past ones included, and so does what wraps them.
         parts = [written, *getattr(written, "__dict__", {}).values()]
@@ -47,7 +46,7 @@ class _Guard(Animal):
             self._plans, self._since = 0, 0.0
         try:
             self._animal.perceive(time, percept)
-        except Exception as error:
+        except FAULTS as error:
             raise blame(error, self._home) from error
 
     def end_session(self, time: float) -> None:
@@ -61,7 +60,7 @@ class _Guard(Animal):
     def plan(self, now: float) -> Plan:
         try:
             plan = self._animal.plan(now)
-        except Exception as error:
+        except FAULTS as error:
             raise blame(error, self._home) from error
         if not isinstance(plan, tuple) or len(plan) != 3:
             self._fail(now, "is not a tuple of three", "return (times, responses, until)")

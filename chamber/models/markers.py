@@ -109,7 +109,9 @@ class TimingAnimal(Responder, Generic[Memory]):
         if percept.onsets and self._sorts != "food":
             name, trained = ("on", *sorted(percept.onsets)), self._signalled
         elif percept.reinforcers or percept.session_start:
-            name, trained = ("after", *sorted(percept.reinforcers)), False
+            # A houselight or a lever that came with the session's start, and stays on through food, is no signal.
+            trained = bool(percept.reinforcers) and not (self.onset or percept.offsets) and "on" in self.marker.name[:1]
+            name = ("after", *sorted(percept.reinforcers))
         elif percept.offsets and self._sorts == "all":
             name, trained = ("off", *sorted(percept.offsets)), False
         else:

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from chamber.errors import ChamberError, Problem, suggest
+from chamber.errors import ChamberError, Problem, mistake, suggest
+from chamber.models.blame import definition
 from chamber.models.protocol import Animal, Setting
 
 
@@ -38,14 +39,14 @@ class Parameter:
             return Problem(f"{name} cannot be '{given}'", suggest(str(given), self.choices))
         remedy = f"give a plain number from {self.allowed}" + (f", in units of {self.unit}" if self.unit else "")
         try:
-            top, _, bottom = str(given).partition("/")  # drift=1/30
-            number = float(top) / float(bottom or 1)
+            top, slash, bottom = str(given).partition("/")  # drift=1/30
+            number = float(top) / float(bottom if slash else 1)
         except (ValueError, ZeroDivisionError):
             return Problem(f"{name} must be a number, not '{given}'", remedy)
         if not (self.low <= number <= self.high and math.isfinite(number)):
             return Problem(f"{name} cannot be {given}", remedy)
         if self.whole and not number.is_integer():
-            return Problem(f"{name} cannot be {given}", "give a whole number")
+            return Problem(f"{name} cannot be {given}", "give a whole number, or declare it as a float, such as 1.0")
         return int(number) if self.whole else number
 
 
@@ -84,7 +85,7 @@ class Model(ABC):
     @classmethod
     def parameters(cls) -> dict[str, Parameter]:
         _declare(cls)
-        return {item.name: kind for item in fields(cls) if (kind := item.metadata.get("parameter") or _plain(item))}
+        return {item.name: kind for item in fields(cls) if (kind := _kind(cls, item))}
 
     def values(self) -> dict[str, float | str | None]:
         return {name: getattr(self, name) for name in self.parameters()}
@@ -96,33 +97,58 @@ class Model(ABC):
         if unknown := [name for name in values if name not in known]:
             message = f"{type(self).__name__} has no parameter"
             raise ChamberError(*(Problem(f"{message} '{name}'", suggest(name, known, listed)) for name in unknown))
-        return replace(self, **values) if values else self
+        return replace(self, **self._read(values)) if values else self  # a user's __post_init__ may check nothing
 
     def conflicts(self) -> list[Problem]:
         """Values that are each allowed but cannot go together."""
         return []
 
     def __post_init__(self) -> None:
-        problems = []
-        for name, kind in self.parameters().items():
-            given = getattr(self, name)
-            if given is not None or getattr(type(self), name) is not None:
-                value = kind.read(name, given)
-                problems += [value] if isinstance(value, Problem) else []
-                object.__setattr__(self, name, value)
-        if problems := problems or self.conflicts():
+        vars(self).update(self._read(self.values()))
+        if problems := self.conflicts():
             raise ChamberError(*problems)
+
+    def _read(self, values: Mapping[str, object]) -> dict[str, Any]:
+        known = self.parameters()
+        read = {
+            name: None if given is None and getattr(type(self), name) is None else known[name].read(name, given)
+            for name, given in values.items()
+        }
+        if problems := [value for value in read.values() if isinstance(value, Problem)]:
+            raise ChamberError(*problems)
+        return read
 
 
 def _declare(cls: type[Model]) -> None:
     """Make a user's class a dataclass if they have not, with or without annotations on its parameters."""
-    if "__dataclass_fields__" not in vars(cls):
-        bare = [name for name, value in vars(cls).items() if isinstance(value, Field) or type(value) in (int, float)]
-        kinds = {name: int if type(vars(cls)[name]) is int else float for name in bare if name[0] != "_"}
-        cls.__annotations__ = kinds | cls.__annotations__
-        dataclass(frozen=True, kw_only=True)(cls)
+    if "__dataclass_fields__" in vars(cls):
+        return
+    inherited: dict[str, object] = {}
+    for base in cls.__bases__:
+        if issubclass(base, Model):
+            _declare(base)
+            inherited |= {item.name: item.type for item in fields(base)}
+    kinds = {
+        name: inherited.get(name, int if type(value) is int else float)
+        for name, value in vars(cls).items()
+        if name in inherited or (name[0] != "_" and (isinstance(value, Field) or _is_number(value)))
+    }
+    if taken := [name for name in kinds if hasattr(Model, name)]:
+        raise mistake(f"a parameter cannot be called '{taken[0]}'", "rename it: models use that name", definition(cls))
+    cls.__annotations__ = kinds | cls.__annotations__
+    dataclass(frozen=True, kw_only=True)(cls)
 
 
-def _plain(item: "Field[object]") -> Parameter | None:
-    """A field with a plain number as its default is a parameter without bounds."""
-    return Parameter("", whole=item.type in (int, "int")) if type(item.default) in (int, float) else None
+def _kind(cls: type[Model], item: "Field[object]") -> Parameter | None:
+    """A new default keeps the bounds that it inherits. Otherwise a plain number is a parameter without bounds."""
+    for owner in cls.__mro__:
+        if (
+            declared := vars(owner).get("__dataclass_fields__", {}).get(item.name)
+        ) and "parameter" in declared.metadata:
+            kind: Parameter = declared.metadata["parameter"]
+            return kind
+    return Parameter("", whole=item.type in (int, "int")) if _is_number(item.default) else None
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from chamber.errors import Place, mistake, read_text, suggest
-from chamber.models.blame import blaming, definition
+from chamber.models.blame import blaming, definition, line_of
 from chamber.models.parameters import Model
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def as_model(thing: object) -> Model:
     if inspect.isabstract(thing):
         missing = ", ".join(f"{name}()" for name in sorted(thing.__abstractmethods__))
         raise mistake(f"{thing.__name__} has no method {missing}", "add it, or check its spelling", definition(thing))
-    with blaming():
+    with blaming(definition(thing)):
         return thing()
 
 
@@ -96,7 +96,7 @@ def _module(source: Source) -> ModuleType:
     if source.folder not in sys.path:
         sys.path.append(source.folder)
     try:
-        with blaming(source.path):
+        with blaming(line_of(source.path, 1)):
             exec(code, vars(module))
     except BaseException:
         del sys.modules[name]

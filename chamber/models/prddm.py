@@ -16,6 +16,7 @@ from chamber.models.protocol import Animal, Setting, Times
 
 _STEP = 1.15  # intervals within this factor share their blocks of trials
 _BLOCK_POINTS = 16_000
+_TRIAL_POINTS = 200_000  # a trial is drawn whole, however soon it is cut short
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,9 @@ class PRDDM(DiffusionModel):
     def conflicts(self) -> list[Problem]:
         if self.f == "linear" and self.f_shape is not None:
             return [Problem("f_shape has no effect on a linear f", "also set f to power, sigmoid or saturating")]
+        if self.drift and (responses := (self.base_rate + self.peak_rate) / self.drift) > _TRIAL_POINTS:
+            message = f"at these rates, the interval 1/drift could hold {responses:,.0f} responses"
+            return [Problem(message, f"raise drift, or lower peak_rate or base_rate, to keep it to {_TRIAL_POINTS:,}")]
         return super().conflicts()
 
     def rate(self, x: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -92,7 +92,7 @@ class _Animal(Responder):
         except StopIteration:
             self._fail("behave() ended, but it is the subject's whole life", "loop for ever; yield math.inf to rest")
         wait, name = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
-        if not isinstance(wait, Real) or math.isnan(wait):
+        if not isinstance(wait, Real) or isinstance(wait, bool) or math.isnan(wait):
             self._fail(f"the model yielded {answer!r:.40}, not a wait", "yield seconds, or (seconds, 'left')")
         if wait < 0:
             self._fail(f"the model's times run backwards: it yielded a wait of {wait} s", "use max(wait, 0)")

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.models.trials import counts, run
+from chamber import ChamberError
+from tests.models.trials import assert_mean, counts, run
 
 TIMERS = ["packet", "prddm", "tddm"]
 
@@ -50,3 +51,20 @@ def test_trace_conditioning_is_timed_from_the_offset(model):
 def test_a_model_makes_the_offsets_that_a_procedure_waits_for():
     events = run("C = /V ↓ v ↑ ▲▼ 1 s/\nS = 200 C", "poisson")
     assert events.event[events.kind.isin(["response", "response_off"])].tolist() == ["left", "left_off"] * 200
+
+
+@pytest.mark.parametrize("background", ["H", "V"])
+def test_a_steady_state_times_from_food_under_a_stimulus_that_stays_on(background):
+    events = run(f"C = /{background} 20 s ↓▲▼/\nS = 200 C", "prddm", drift=1 / 20, learning_rate=0, base_rate=0)
+    # The rate is x, which is t/20 s, so the first half of the interval holds 2.5 responses.
+    assert_mean(counts(events, np.array([0, 10]), "food")[:-1, 0], 2.5)
+
+
+def test_a_steady_state_is_silent_between_signals_even_if_one_begins_the_session():
+    events = run("C = /N 20 s ↓ n▲▼; 30 s/\nS = 20 C", "prddm", drift=1 / 20, learning_rate=0, base_rate=0)
+    assert counts(events, np.array([0, 30]), "food").tolist() == [[0]] * 20
+
+
+def test_rates_that_would_fill_a_trial_with_millions_of_responses_are_refused():
+    with pytest.raises(ChamberError, match="raise drift"):
+        run("C = /1 s/\nS = C", "prddm", drift=1 / 14_400, base_rate=100)

@@ -253,3 +253,43 @@ def test_every_bundled_model_passes_the_checker(name):
 def test_the_checker_is_a_command():
     assert CliRunner().invoke(main, ["check-model", "set"]).output.count("ok ") == 4
     assert CliRunner().invoke(main, ["check-model", behaving(f"now = yield {math.pi}")]).exit_code == 2
+
+
+def test_a_subclass_changes_defaults_and_keeps_their_bounds():
+    body = "from chamber.models import PRDDM\nclass Mine(PRDDM):\n    f = 'power'\n    peak_rate = 2\n"
+    model = choose_model(written(body), None)
+    assert (model.f, model.peak_rate, model.having({"peak_rate": 2.5}).peak_rate) == ("power", 2, 2.5)
+    assert "0 to 100" in message(model, lambda model: model.having({"peak_rate": -3}))
+
+
+def test_parameters_come_from_a_base_class_and_are_checked_despite_a_post_init():
+    body = """
+        class Base(chamber.SimpleModel):
+            rate = chamber.parameter(1.0, 0, 5)
+            def __post_init__(self): pass
+        class Mine(Base):
+            def behave(self, now, rng): yield math.inf
+    """
+    assert choose_model(written(body), {"rate": "2"}).rate == 2
+    assert "0 to 5" in message("mine.py:Mine", lambda model: choose_model(model, {"rate": "20"}))
+
+
+@pytest.mark.parametrize(
+    ("line", "before", "said"),
+    [
+        ("now = yield 1; raise SystemExit", "", "SystemExit"),
+        ("now = yield rng.random() < 0.5", "", "not a wait"),
+        ("now = yield 1", "values = 1.0", "cannot be called 'values'"),
+        ("now = yield 1", "rate = chamber.parameter(5, 0, 1)", "rate cannot be 5"),
+        ("now = yield 1", "rate: float", "'rate'"),
+    ],
+)
+def test_a_beginners_slip_is_placed_in_the_file(line, before, said):
+    found = message(behaving(line, before=before))
+    assert found.startswith("mine.py:") and said in found
+
+
+@pytest.mark.parametrize("own", ["np.random.default_rng(42)", "random.Random(42)"])
+def test_the_checker_finds_a_generator_with_a_fixed_seed(own):
+    model = behaving(f"own = {own}", "while True: now = yield -math.log(own.random())")
+    assert "every subject gives the same" in message(model, chamber.check_model)
