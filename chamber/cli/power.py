@@ -1,5 +1,6 @@
 """chamber power"""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +60,13 @@ def command(
 
     studies.check_plot(plot)
     given = {name: value for name, value in studies.arguments(rest).items() if value != {}}
-    if against and (extra := [name.replace("_", "-") for name in _TESTING if name in given]):
+    if math.isnan(target):  # which is outside no range
+        raise mistake("the target cannot be nan", "give a probability, such as 0.8")
+    if against is not None and (extra := [name.replace("_", "-") for name in _TESTING if name in given]):
         raise mistake(f"--{extra[0]} does not go with --against, where the models are the difference", "leave it out")
     with studies.resumable(out), progress_bar("subjects") as progress:
         given |= {"set": settings, "out": out, "progress": progress}
-        table = tell_apart(procedures, model, against, **given) if against else power(procedures, model, **given)
+        table = (
+            power(procedures, model, **given) if against is None else tell_apart(procedures, model, against, **given)
+        )
     studies.finish(view.text(table, target), out, plot, lambda: view.figure(table, target))

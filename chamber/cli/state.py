@@ -1,10 +1,12 @@
 """chamber state"""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from chamber.cli import options
+from chamber.cli.analyze import _seconds
 from chamber.cli.progress import progress_bar
 from chamber.errors import mistake
 
@@ -14,22 +16,16 @@ from chamber.errors import mistake
 @options.model
 @options.params
 @options.settings
+@options.spread
 @options.subjects
 @options.seed
-@click.option("--every", type=float, default=1.0, show_default=True, help="Seconds from one row to the next.")
+@click.option("--every", callback=_seconds, metavar="TIME", help="The time from one row to the next.  [default: 1 s]")
 @click.option("--out", type=Path, required=True, metavar="FILE.csv", help="Save the table of inner states.")
 @click.option("--log", type=Path, metavar="FILE", help="Also save the run's log, as .parquet or .csv.")
-def command(
-    procedure: str,
-    model: str | None,
-    params: dict[str, str],
-    settings: dict[str, str],
-    subjects: int,
-    seed: int | None,
-    every: float,
-    out: Path,
-    log: Path | None,
-) -> None:
+@options.max_subjects
+@options.max_events
+@click.option("--max-rows", type=int, metavar="N", help="Change the limit on rows of the table.")
+def command(procedure: str, settings: dict[str, str], out: Path, log: Path | None, **rest: Any) -> None:
     """Record a model's inner state, such as its accumulator, memory or strength, through a run.
 
     The responses are those that `chamber run` gives with the same seed.
@@ -46,9 +42,7 @@ def command(
     if log and log.resolve() == out.resolve():
         raise mistake(f"{out}: the log would overwrite the states", "give --log and --out different names")
     with progress_bar("subjects") as progress:
-        made, states = record_state(
-            procedure, model, every=every, params=params, set=settings, subjects=subjects, seed=seed, progress=progress
-        )
+        made, states = record_state(procedure, set=settings, progress=progress, **options.given(rest))
     save_csv(states, out)
     if log:
         made.save(log)

@@ -38,6 +38,6 @@ def command(
 
     studies.check_plot(plot)
     with studies.resumable(out), progress_bar("subjects") as progress:
-        models = ",".join(model) or None
+        models = ",".join(model) if model else None
         table = sweep(procedure, models, set=settings, out=out, progress=progress, **studies.arguments(rest))
     studies.finish(view.text(table), out, plot, lambda: view.figure(table))

@@ -26,7 +26,7 @@ _PICKLE_BYTES = 1_000_000
 def choose_model(model: ModelChoice, params: Mapping[str, object] | None) -> Model:
     """A bundled or installed model by name, `file.py:Class`, a fitted .toml file, or a model; with these values."""
     if model is None or isinstance(model, str | os.PathLike):
-        name = os.fspath(model or DEFAULT_MODEL)
+        name = DEFAULT_MODEL if model is None else os.fspath(model)
         model = read_fit(name) if names_fit(name) else find_model(name)
     with blaming():
         return plugins.as_model(model).having(params or {})

@@ -26,16 +26,22 @@ class Design:
     settings: Mapping[str, str] = field(default_factory=dict)  # that the procedure was read with
     spreads: tuple[Spread, ...] = ()
     individuals: int | None = None  # the seed of the spreads, where the same animals meet another design
+    sampled: bool = False  # whether fitted animals are drawn at random, as from a population, or taken in turn
+
+    @property
+    def _individuals(self) -> int:
+        return self.seed if self.individuals is None else self.individuals
 
     def drawn(self, group: int, index: int) -> dict[str, float]:
         """A subject's own values of the parameters that are spread."""
-        seed = self.seed if self.individuals is None else self.individuals
-        return {spread.name: spread.draw(seed, group, index) for spread in self.spreads}
+        return {spread.name: spread.draw(self._individuals, group, index) for spread in self.spreads}
 
     def animal(self, group: int, index: int) -> Model:
         model = self.model
         if isinstance(model, Fitted):
-            model = model.member(self.procedure.groups[group].name, index).model
+            stream = np.random.SeedSequence(self._individuals, spawn_key=(group, index, 3))  # 2 is the spreads'
+            turn = int(stream.generate_state(1)[0]) if self.sampled else index
+            model = model.member(self.procedure.groups[group].name, turn).model
         return model.having(self.drawn(group, index)) if self.spreads else model
 
     def recipe(self, subjects: int) -> dict[str, Any]:

@@ -140,6 +140,8 @@ class _Reader:
         for key in unused + ["up_to"] * (up_to is not None and not (events or never)):
             remedy = "to stop looking at events after a time, write up_to = SECONDS" if key == "until" else "remove it"
             raise test.mistake(key, f"{key} has no effect on what this test expects", remedy)
+        if up_to is not None and (late := [one for one in events if one.earliest > up_to]):
+            raise mistake(f"this comes after up_to, {up_to:g} s", "remove it, or raise up_to", late[0].place)
         for bound in bounds:
             with placed(bound.place):
                 Measures.read(bound.measure, {}).check(procedure)

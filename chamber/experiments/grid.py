@@ -8,9 +8,12 @@ from itertools import product
 
 from chamber.errors import mistake
 from chamber.experiments import limits
+from chamber.notation.tokens import SECOND, UNITS
 
 _NUMBER = r"\s*(-?(?:\d{1,18}\.?\d{0,18}|\.\d{1,18}))\s*"
-_RANGE = re.compile(rf"{_NUMBER}:{_NUMBER}:{_NUMBER}([a-z]*)")
+_RANGE = re.compile(":".join([rf"{_NUMBER}([a-z]*)\s*"] * 3))
+_AMOUNT = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))\s*([a-z]*)")
+_LONGEST = 1000  # of a list that is not an axis of a grid
 _TOKEN = re.compile(r'"[^"]*"|.', re.DOTALL)
 
 
@@ -26,34 +29,51 @@ def items(text: str) -> list[str]:
     return [item.strip() for item in found]
 
 
-def values(name: str, given: object, most: int = limits.CELLS) -> list[object]:
-    """A list, one value, or text such as "15 s, 30 s" or "10:10:60 s", which is first, step and last."""
+def values(name: str, given: object, most: int | None = None) -> list[object]:
+    """A list, one value, or text such as "15 s, 30 s" or "10:10:60 s", which is first, step and last.
+
+    `most` is the limit on cells, if the values are those of a grid.
+    """
     found: list[object] = []
     if isinstance(given, str):
         for item in items(given):
-            found += _range(name, item, most) if re.fullmatch(r"[^(]*\d\s*:\s*[-.\d][^(]*", item) else [item]
-            limits.check_count(len(found), "cells", most)
+            found += _range(name, item, most) if re.fullmatch(r"[^(]*\d\s*[a-z]*\s*:\s*[-.\d][^(]*", item) else [item]
+            _check_length(name, len(found), most)
     elif isinstance(given, Iterable):
-        limits.check_count(len(given := given if isinstance(given, Sequence) else list(given)), "cells", most)
+        _check_length(name, len(given := given if isinstance(given, Sequence) else list(given)), most)
         found += given
     else:
         found.append(given)
     if not found or "" in found:
         raise mistake(f"a value of {name} is missing", "separate values by single commas, as in 1,2,4")
-    if len({str(value) for value in found}) < len(found):
+    if len({amount(str(value)) or str(value) for value in found}) < len(found):
         raise mistake(f"{name} has the same value twice", "give each value once; a decimal needs a point, not a comma")
     return found
 
 
-def _range(name: str, item: str, most: int) -> list[str]:
-    remedy = "write first:step:last, as in 10:10:60 s, with steps that land on the last"
-    if not (found := _RANGE.fullmatch(item)):
+def amount(text: str) -> tuple[float, bool] | None:
+    """A plain number or time as a number, in seconds, and whether it is a time."""
+    if (found := _AMOUNT.fullmatch(text)) and found[2] in ("", *UNITS):
+        return float(Decimal(found[1]) * UNITS.get(found[2], SECOND) / SECOND), bool(found[2])
+    return None
+
+
+def _check_length(name: str, count: int, most: int | None) -> None:
+    if most is not None:
+        limits.check_count(count, "cells", most)
+    elif count > _LONGEST:
+        raise mistake(f"{count:,} values of {name} are too many", f"give at most {_LONGEST:,}")
+
+
+def _range(name: str, item: str, most: int | None) -> list[str]:
+    remedy = "write first:step:last, as in 10:10:60 s, in one unit and with steps that land on the last"
+    if not (found := _RANGE.fullmatch(item)) or {found[2], found[4]} - {"", found[6]}:
         raise mistake(f"{name}={item} is not a range", remedy)
-    first, step, last = map(Decimal, found.groups()[:3])
+    first, step, last = map(Decimal, found.groups()[::2])
     if not step or (steps := (last - first) / step) < 0 or steps != steps.to_integral_value():
         raise mistake(f"the range {name}={item} never reaches {last}", remedy)
-    limits.check_count(int(steps) + 1, "cells", most)
-    return [f"{(first + n * step).normalize():f} {found[4]}".strip() for n in range(int(steps) + 1)]
+    _check_length(name, int(steps) + 1, most)
+    return [f"{(first + n * step).normalize():f} {found[6]}".strip() for n in range(int(steps) + 1)]
 
 
 def axes(given: Mapping[str, object] | None, most: int) -> dict[str, list[object]]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from chamber.errors import ChamberError, mistake
 from chamber.notation import tree
-from chamber.notation.bounds import Bounds
+from chamber.notation.bounds import Bounds, times
 from chamber.notation.expressions import Constant, Expression
 from chamber.notation.tree import Node
 
@@ -20,6 +20,7 @@ STUDY_SUBJECTS = 1_000_000  # a sweep or a power study keeps measures, not event
 STUDY_EVENTS = 2_000_000_000
 ANIMAL_SHARE = 50  # of STUDY_EVENTS, one part: an animal is measured whole, in memory
 CELLS = 10_000
+STATE_ROWS = 20_000_000
 
 
 def whole(name: str, value: object, least: int = 1, most: int | None = None) -> int:
@@ -31,11 +32,11 @@ def whole(name: str, value: object, least: int = 1, most: int | None = None) -> 
     return number
 
 
-def check_count(count: int, what: str, most: int) -> None:
-    """Refuse more subjects or cells than `most`."""
+def check_count(count: int, what: str, most: int, bound: str = "") -> None:
+    """Refuse more subjects, cells or rows than `most`."""
     if count > whole(f"max_{what}", most):
         raise mistake(
-            f"this would take {count:,} {what}, and the limit is {most:,}", _remedy(f"use fewer {what}", what)
+            f"this would take {bound}{count:,} {what}, and the limit is {most:,}", _remedy(f"use fewer {what}", what)
         )
 
 
@@ -129,6 +130,25 @@ def certain(procedure: tree.Procedure, group: tree.Group, counted: Callable[[Nod
 def _certain_passes(node: tree.Until, bounds: Bounds) -> float:
     longest = bounds.duration(node.body)[1]
     return min(bounds.duration(deadline)[0] for deadline in node.deadlines) // longest if 0 < longest < math.inf else 0
+
+
+def possible(procedure: tree.Procedure, kind: type[Node]) -> float:
+    """How many phases or sessions, at the most, an animal of any group goes through."""
+
+    def within(node: Node, bounds: Bounds) -> float:
+        if isinstance(node, kind | tree.Session):
+            return isinstance(node, kind)
+        if isinstance(node, tree.Until):
+            return times(bounds.passes(node), within(node.body, bounds))
+        inside = [within(child, bounds) for child in tree.children(node)]
+        match node:
+            case tree.Repeat():
+                return times(bounds.count(node.count)[1], inside[0])
+            case tree.Shuffled():
+                return sum(times(bounds.count(count)[1], one) for count, one in zip(node.counts, inside, strict=True))
+        return sum(inside)
+
+    return max(within(group.experiment, Bounds(group, procedure.responses)) for group in procedure.groups)
 
 
 def certain_work(procedure: tree.Procedure, group: tree.Group) -> tuple[float, float]:

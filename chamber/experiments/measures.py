@@ -1,10 +1,12 @@
 """Measures of simulated subjects, taken where they were simulated, so that only numbers travel."""
 
+import math
 import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, TypedDict
 
 import numpy as np
@@ -15,8 +17,10 @@ from chamber.analysis.rows import Rows
 from chamber.analysis.selection import Choice, listed
 from chamber.analysis.sessions import per_session
 from chamber.data.table import Kind
-from chamber.errors import ChamberWarning, mistake, suggest
+from chamber.errors import ChamberWarning, Problem, mistake, suggest
+from chamber.experiments import limits
 from chamber.experiments.assemble import event_table
+from chamber.experiments.design import warn
 from chamber.experiments.run import PART
 from chamber.experiments.subjects import Batch, Piece
 from chamber.notation import Procedure, tree
@@ -100,6 +104,18 @@ class Measures:
                 if name not in known:
                     what = "event" if known is events else option.replace("_", " ")
                     raise mistake(f"{procedure.name} has no {what} '{name}'", suggest(name, known))
+        for option, what, kind in [("phase", "phase", tree.Phase), ("sessions", "session", tree.Session)]:
+            if asked := listed(self.options.get(option)):
+                most = max(limits.possible(procedure, kind), 1)
+                absent = [name for name in asked if not (name.isdecimal() and 1 <= int(name) <= most)]
+                has = f"its {what}s count from 1" + f" to {most:.0f}" * (most < math.inf)
+                if absent and (option == "phase" or absent == asked):
+                    raise mistake(f"{procedure.name} has no {what} '{absent[0]}'", has)
+                if absent:  # one range may serve procedures of several lengths, but the user may be counting on it
+                    message = (
+                        f"{procedure.name} has only {len(asked) - len(absent)} of the {len(asked)} chosen sessions"
+                    )
+                    warn(Problem(message, has, warning=True))
 
     def chosen(self, phases: Sequence[int]) -> list[int]:
         """The numbers of the sessions to be measured, given the phase of each session."""
@@ -171,11 +187,21 @@ def measured(task: Task) -> Measured:
         with _ONE_THREAD, warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ChamberWarning)
             for first in measures.first or [None]:
-                table = measures.of(events if first is None else _ended_after(first, events, pieces, task))
+                part = events if first is None else _ended_after(first, events, pieces, task)
+                table = pd.DataFrame(columns=COLUMNS) if _ended_early(pieces, task) else measures.of(part)
+                table = _with_everyone(table, measures.names, len(pieces))
                 for _, subject, _, *keys, name, value in table.where(table.notna(), None).to_numpy().tolist():
                     result["rows"].append([*pieces[subject][:2], first, *keys, name, value])
         result["notes"] += [str(one.message) for one in caught if one.category is ChamberWarning]
     return result
+
+
+def _with_everyone(table: pd.DataFrame, names: Sequence[str], subjects: int) -> pd.DataFrame:
+    """An animal that had none of the chosen sessions has an empty value, so that pairs stay paired."""
+    present = set(zip(table["subject"], table["measure"], strict=True))
+    absent = [row for row in product(range(subjects), names) if row not in present]
+    rows = pd.DataFrame(absent, columns=["subject", "measure"], dtype=object)
+    return pd.concat([table, rows], ignore_index=True) if absent else table
 
 
 def _parts(batch: Batch) -> Iterator[list[Piece]]:
@@ -191,12 +217,26 @@ def _parts(batch: Batch) -> Iterator[list[Piece]]:
         yield held
 
 
+def _phases(piece: Piece) -> list[int]:
+    """The phase of each session."""
+    phases: list[int] = piece.record.phase[np.flatnonzero(np.diff(piece.record.session, prepend=0))].tolist()
+    return phases
+
+
+def _ended_early(pieces: list[Piece], task: Task) -> bool:
+    """Whether all of these animals missed the chosen sessions, which others, who meet a criterion later, may have."""
+    if any(task.measures.chosen(_phases(piece)) for piece in pieces):
+        return False
+    procedure = task.batch.design.procedure
+    fewest = min(limits.certain_work(procedure, group)[1] for group in procedure.groups)
+    return fewest < limits.possible(procedure, tree.Session)
+
+
 def _ended_after(sessions: int, events: pd.DataFrame, pieces: list[Piece], task: Task) -> pd.DataFrame:
     """The log that there would be if each animal's part ended with that many of the chosen sessions."""
     last = []
     for piece in pieces:
-        record = piece.record
-        chosen = task.measures.chosen(record.phase[np.flatnonzero(np.diff(record.session, prepend=0))].tolist())
+        chosen = task.measures.chosen(_phases(piece))
         if len(chosen) < sessions:
             message = f"{task.batch.design.procedure.name} gave an animal {len(chosen)} session(s) to measure"
             raise mistake(f"{message}, not {sessions}", "ask for fewer, or give the procedure more sessions")

@@ -17,9 +17,11 @@ from chamber.errors import mistake, suggest
 from chamber.experiments import decisions, grid, limits
 from chamber.experiments.animals import choose_model
 from chamber.experiments.design import Design, spreads, warn, written
+from chamber.experiments.fitted import Fitted
 from chamber.experiments.measures import Measures, group_numbers
 from chamber.experiments.study import Cell, Running, Study, study
 from chamber.experiments.sweep import named_models, shared_out
+from chamber.models import DEFAULT_MODEL
 from chamber.models.parameters import Model
 from chamber.notation import Procedure, parse, procedure_text
 
@@ -91,7 +93,9 @@ def power(
     def table(request: _Request) -> pd.DataFrame:
         seed, pairs = request.study.seed, {}
         for label, (procedure, settings) in request.designs.items():
-            first = Design(procedure, first_model, seed, settings, spreads(first_model, plan.get("spread")))
+            first = Design(
+                procedure, first_model, seed, settings, spreads(first_model, plan.get("spread")), sampled=True
+            )
             groups = group_numbers(procedure, plan.get("group"))
             cell = Cell(first, groups, request.pool, request.measures)
             if compare or (len(groups) == 2 and not (effect or changes or within)):
@@ -99,7 +103,7 @@ def power(
                 continue
             changed = parse(procedure.text, procedure.name, settings | changes) if changes else procedure
             varied = spreads(second_model, plan.get("spread"))
-            second = Design(changed, second_model, seed + _OTHER_ANIMALS, settings | changes, varied)
+            second = Design(changed, second_model, seed + _OTHER_ANIMALS, settings | changes, varied, sampled=True)
             second = replace(second, individuals=seed if within else None)
             names = ", ".join(f"{key} = {value}" for key, value in [*(effect or {}).items(), *changes.items()])
             about = f"the design as given against {names}" if names else "two conditions with no effect between them"
@@ -117,7 +121,9 @@ def power(
                     rows.append(row | {"test": tests[label], "alpha": alpha})
         return pd.DataFrame(rows)
 
-    return _planned(table, procedures, measures, plan)
+    found = _planned(table, procedures, measures, plan)
+    found.attrs["alike"] = not (plan.get("spread") or (isinstance(first_model, Fitted) and first_model.members[1:]))
+    return found
 
 
 def tell_apart(
@@ -128,7 +134,7 @@ def tell_apart(
     Each model's prediction for a measure is a normal distribution, taken from animals that are in no study.
     A parameter goes to both models if both have it, or to one, as "tddm.run_rate".
     """
-    models = named_models([model or choose_model(None, None), against])
+    models = named_models([DEFAULT_MODEL if model is None else model, against])
     own, varied = shared_out(plan.get("params") or {}, models), shared_out(plan.get("spread") or {}, models)
     models = {label: choose_model(one, own[label]) for label, one in models.items()}
 
@@ -137,7 +143,7 @@ def tell_apart(
         for procedure, settings in request.designs.values():
             for place, (label, animal) in enumerate(models.items()):
                 seed = request.study.seed + place * _OTHER_ANIMALS
-                design = Design(procedure, animal, seed, settings, spreads(animal, varied[label]))
+                design = Design(procedure, animal, seed, settings, spreads(animal, varied[label]), sampled=True)
                 groups = group_numbers(procedure, plan.get("group"))
                 cells.append(_one_group(Cell(design, groups, _KNOWN + request.pool, request.measures)))
         tables, rows = iter(request.study.measure(cells)), []
@@ -179,6 +185,8 @@ def _planned(
                 label = ", ".join([name, *(f"{key} = {value}" for key, value in settings.items())])
                 designs[label] = parse(procedure_text(name), name, settings), settings
                 wanted.check(designs[label][0])
+        if len(designs) < len(names) * grid.size(axes):
+            raise mistake("a procedure is named twice", "name each once, and list its settings in --set")
         if not designs:
             raise mistake("no procedure is named", "give one, or several to compare")
         warn(*(problem for procedure, _ in designs.values() for problem in procedure.warnings))

@@ -15,6 +15,7 @@ from chamber.data.table import DTYPES
 from chamber.errors import mistake
 from chamber.experiments import limits
 from chamber.experiments.animals import choose_model, recorded_model
+from chamber.experiments.fitted import Fitted
 from chamber.experiments.run import Progress, prepare
 from chamber.experiments.workers import versions
 from chamber.models.parameters import Model
@@ -58,7 +59,7 @@ def rerun(
     if model is None and not trust and recipe.keys() & {"model_source", "model_pickle"}:
         remedy = "name the model's file with --model or, if you trust whoever made the log, add --trust"
         raise mistake(f"{log}: repeating the model '{recipe['model']}' would run code that the log holds", remedy)
-    animal = recorded_model(recipe, trust=trust) if model is None else choose_model(model, recipe.get("params"))
+    animal = recorded_model(recipe, trust=trust) if model is None else _named(model, recipe)
     run = prepare(
         recipe["procedure_text"],
         **{"responses": animal.script} if isinstance(animal, Replay) else {"model": animal},
@@ -76,12 +77,22 @@ def rerun(
         return Rerun(*_compare(saved, repeated), changed)
 
 
+def _named(model: str | Model, recipe: dict[str, Any]) -> Model:
+    """With the log's values, which are each animal's own if they were fitted."""
+    if isinstance(chosen := choose_model(model, None), Fitted):
+        chosen = chosen.members[0].model
+    chosen = choose_model(chosen, recipe.get("params"))
+    return Fitted.from_recipe(chosen, recipe["fitted"]) if "fitted" in recipe else chosen
+
+
 def _check(recipe: Any, log: object) -> None:
     if not recipe or (isinstance(recipe, dict) and "procedure_text" not in recipe and "seed" not in recipe):
         remedy = "give a log that `chamber run` saved; real animals and edited tables cannot be run again"
         raise mistake(f"{log}: this log has no recipe for a simulation", remedy)
     sound = isinstance(recipe, dict) and all(isinstance(recipe.get(key), kind) for key, kind in _NEEDED.items())
     sound = sound and all(isinstance(recipe.get(key, kind()), kind) for key, kind in _OPTIONAL.items())
+    if sound and not recipe.keys() & {"responses", "model", "params"}:
+        raise mistake(f"{log}: an outside agent made these responses", "only a model or a script can be run again")
     sound = sound and ("responses" in recipe or {"model", "params"} <= recipe.keys())
     if not sound or not all(map(_is_response, recipe.get("responses", []))):
         raise mistake(f"{log}: the log's recipe is damaged", "use the file as chamber saved it")

@@ -102,7 +102,7 @@ class Study:
                 least += 2 * share * (certain + sessions) * cell.subjects
             size = int(min(max(_TASK_CYCLES // cycles, 1), _TASK_SUBJECTS))
             allowance = limits.Allowance(self.max_events, cell.animals, self.max_events / limits.ANIMAL_SHARE)
-            what = journal.key(design.recipe(0), design.individuals, list(cell.groups), vars(measures))
+            what = journal.key(design.recipe(0), design.individuals, design.sampled, list(cell.groups), vars(measures))
             for start in range(0, cell.subjects, size):
                 indices = range(start, min(start + size, cell.subjects))
                 task = Task(Batch(design, cell.groups, indices, allowance), measures)

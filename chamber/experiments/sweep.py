@@ -1,7 +1,6 @@
 """A grid over procedure parameters, model parameters and models, to a tidy table of measures."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -18,11 +17,9 @@ from chamber.experiments.measures import COLUMNS, KEYS, Measures, group_numbers
 from chamber.experiments.study import Cell, Running, study
 from chamber.models.parameters import Model
 from chamber.notation import parse, procedure_text
-from chamber.notation.tokens import SECOND, UNITS
 
 T = TypeVar("T")
 Models = str | Model | Sequence[str | Model] | None
-_AMOUNT = re.compile(r"(-?(?:\d+\.?\d*|\.\d+))\s*([a-z]*)")
 
 
 def sweep(
@@ -60,6 +57,8 @@ def sweep(
             for chosen in grid.combinations(own_params[label])
             for animal in [choose_model(base, chosen)]
         ]
+        if len({(label, repr(animal)) for label, animal, _ in animals}) < len(animals):  # as 1/2 and 0.5 are
+            raise mistake("a parameter has the same value twice", "give each value once")
         swept = dict.fromkeys(key for own in own_params.values() for key in own)
         cells: list[Cell] = []
         labels: list[dict[tuple[str, str], Any]] = []
@@ -147,7 +146,5 @@ def _with_draws(cell: Cell, table: pd.DataFrame) -> pd.DataFrame:
 
 def _amounts(texts: list[str]) -> tuple[list[float], bool] | None:
     """Settings as numbers, and whether they are times, if all are plain numbers or all are plain times."""
-    found = [match for text in texts if (match := _AMOUNT.fullmatch(text)) and match[2] in ("", *UNITS)]
-    if len(found) < len(texts):
-        return None
-    return [float(match[1]) * UNITS.get(match[2], SECOND) / SECOND for match in found], bool(found[0][2])
+    found = [one for text in texts if (one := grid.amount(text))]
+    return ([number for number, _ in found], found[0][1]) if len(found) == len(texts) else None

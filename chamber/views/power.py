@@ -26,6 +26,8 @@ def text(table: pd.DataFrame, target: float = 0.8) -> str:
         blocks.append("\n".join(_needed(part, share, target) for _, part in parts(rows, ["sessions"])))
     if len(table.drop_duplicates(["design", "measure"])) > 1:
         blocks.append(_ranking(table, share))
+    if table.attrs.get("alike"):
+        blocks.append("These animals differ only by chance, so real ones will give less power. Add a --spread.")
     error = "The SE and the interval (Wilson's) are Monte Carlo errors, over independent simulated studies"
     blocks.append(f"{error}.\nThe seed was {table['seed'].iloc[0]}.")
     return printable("\n\n".join(blocks))

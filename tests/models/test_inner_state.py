@@ -5,7 +5,6 @@ from click.testing import CliRunner
 
 import chamber
 from chamber.cli import main
-from chamber.experiments import inner_state
 from tests.models.trials import assert_mean
 from tests.models.variants import EXAMPLE, VARIANTS
 
@@ -64,10 +63,24 @@ def test_the_command_saves_both_tables_and_refuses_what_it_cannot_record(tmp_pat
     def state(options):
         return CliRunner().invoke(main, f"state fixed-ratio --seed 1 --out s.csv {options}".split())
 
-    monkeypatch.setattr(inner_state, "MOST_ROWS", 50_000)
-    for options, said in [("--model poisson", "no inner"), ("--every 0", "0.001"), ("--every .01", "50,000 rows")]:
+    for options, said in [
+        ("--model poisson", "no inner"),
+        ("--every 0", "0.001"),
+        ("--every 10ms --max-rows 50000", "--max-rows"),
+        ("--every 999999", "no session lasted"),
+        ("--subjects 50000", "--max-rows"),  # refused after the first of them
+        ("--subjects 3 --max-subjects 2", "--max-subjects"),
+    ]:
         assert said in state(options).stderr
     assert not list(tmp_path.iterdir())
     assert state("--model modular --log log.csv").exit_code == 0
     assert pd.read_csv("s.csv").strength.between(0, 1).all()
     assert chamber.load("log.csv").recipe["model"] == "modular"
+
+
+def test_fitted_and_spread_animals_are_those_of_a_run(file, tmp_path):
+    fit = 'format = 1\nmodel = "prddm"\n[subjects.a.params]\npeak_rate = 0.5\n[subjects.b.params]\npeak_rate = 5\n'
+    (tmp_path / "fit.toml").write_text(fit, "utf-8")
+    given = file("C = /5 s N; 10 s ↓ n▲▼/\nS = 10 C"), str(tmp_path / "fit.toml")
+    options = {"subjects": 2, "seed": 1, "spread": {"base_rate": "lognormal(cv=0.5)"}}
+    assert chamber.record_state(*given, **options).log.events.equals(chamber.run(*given, **options).events)
