@@ -158,7 +158,7 @@ def _natural_ends(rows: Rows, spans: Spans, cells: Cells, onset: Ints, foods: tu
 
     def share(flags: Flags, among: Flags, *levels: tuple[str, ...]) -> Floats:
         """For each span, in the first of these wider cells that has any evidence."""
-        counts, found = np.c_[cells.total(flags & among), cells.total(among)], np.full(len(cells.table), np.nan)
+        counts, found = np.c_[cells.total(flags & among), cells.total(among)], np.full(len(cells), np.nan)
         for by in levels:
             if np.isnan(found).any():
                 found = np.where(np.isnan(found), ratio(*cells.pooled(counts, *by).T), found)

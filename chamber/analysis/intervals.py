@@ -29,13 +29,16 @@ def intervals(table: pd.DataFrame) -> Floats:
     table = table[[*_KIND, "session", "prime", "food"]]
     cells = Cells(table.assign(stage=_stages(table)), [*_KIND, "stage"])
     own, primed, fed = _estimates(table, cells)
-    keys = cells.table.assign(response=cells.table["response"].where(cells.table["signal"].isna()))
+    labels = cells.table
+    keys = Cells(labels.assign(response=labels["response"].where(labels["signal"].isna())), [*_KIND, "stage"])
     # A stray pellet does not make a cycle type a reinforced one.
     borrows = np.maximum(primed, fed) <= 0.02 * cells.total()
     interval = own.mask(borrows)
     lenders = own.fillna(np.inf).mask(borrows)  # a varying interval lends nothing, and vetoes the rest
     for by in (["phase", "stage", "response"], ["phase", "stage"], ["phase"], []):  # with no signal, a lever is the cue
-        lent = lenders.groupby([keys[key] for key in ("subject", "signal", *by)], dropna=False)
+        if not borrows.any():
+            break
+        lent = lenders.groupby(keys.wider("subject", "signal", *by)[keys.of])
         least, most = lent.transform("min"), lent.transform("max")
         interval = interval.mask(borrows & (most <= (1 + _JITTER) * least) & (most < np.inf), least)
         borrows &= least.isna().to_numpy()
@@ -48,10 +51,11 @@ def _stages(table: pd.DataFrame) -> Ints:
     cells = Cells(table, ["subject", "session", *_KIND[1:]])
     own, primed, fed = _estimates(table, cells)
     sure = own.where(np.where(primed > 0, primed >= _FEWEST, fed >= _SURE)).dropna()
-    change = (sure / sure.groupby(Cells(cells.table, _KIND).of[sure.index]).shift()).reindex(own.index).to_numpy()
+    change = np.ones(len(cells))
+    change[sure.index] = sure / sure.groupby(cells.wider(*_KIND)[sure.index]).shift()
     changed = np.fmax(change, 1 / change) > 1 + np.where(primed > 0, _JITTER, _STEP)
-    sessions = Cells(cells.table, ["subject", "session"])
-    stages: Ints = np.cumsum(sessions.total(changed) > 0, dtype=np.int64)[sessions.of][cells.of]
+    session = cells.wider("subject", "session")
+    stages: Ints = np.cumsum(np.bincount(session, changed) > 0, dtype=np.int64)[session][cells.of]
     return stages
 
 

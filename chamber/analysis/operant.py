@@ -49,7 +49,7 @@ def _earners(rows: Rows, spans: Spans, cells: Cells) -> Flags:
     for gap, response in zip(gaps, rows.responses.values(), strict=True):
         times = np.append(-TICKS, rows.clock[response])
         gap[:] = when - times[np.searchsorted(times, when, side="right") - 1]
-    earned = np.zeros((len(cells.table), len(gaps)))
+    earned = np.zeros((len(cells), len(gaps)))
     np.add.at(earned, (cells.of[owner], gaps.argmin(axis=0)), gaps.min(axis=0) <= _PROMPT)
     fed = np.bincount(cells.of[owner], minlength=len(earned))[:, None]
     # Where nearly all food follows some response at once, responses earn it; elsewhere they only coincide with it.

@@ -36,7 +36,7 @@ def test_two_durations_or_a_flat_curve_give_no_bisection_point(longs):
 
 
 def test_splitting_by_a_column_that_the_curve_has_anyway_changes_nothing():
-    choices = analysis.choices(log_of(bisection_script([0, 2, 5, 8, 10])))
+    choices = analysis.choices(log_of(bisection_script({2: 0, 4: 4, 8: 10})))
     assert analysis.bisection(choices, by=["sample", "stimulus"]).equals(analysis.bisection(choices, by=[]))
 
 
