@@ -97,7 +97,7 @@ def command(
     from chamber.analysis.catalogue import ANALYSES, analyze, lookup
     from chamber.data.log import load
     from chamber.data.output import check_not_input, check_target
-    from chamber.views.tables import save_csv, write_csv
+    from chamber.data.results import save_table, write_table
 
     options = {name: value for name, value in given.items() if value is not None}
     if log is None or analysis is None:
@@ -120,8 +120,8 @@ def command(
         check_not_input(out, [Path(name) for name in (log, against) if name])
     table = analyze(load(log), analysis, against=load(against) if against else None, **options)
     if out is None:
-        write_csv(table, sys.stdout.buffer)
+        write_table(table, sys.stdout.buffer)
     else:
-        save_csv(table, out)
+        save_table(table, out)
     for note in [*table.attrs["notes"], *[f"The log holds nothing for '{analysis}' to measure."] * table.empty]:
         click.echo(note, err=True)

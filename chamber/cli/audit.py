@@ -17,16 +17,16 @@ def command(log: Path, procedure: str | None, settings: dict[str, str], toleranc
     """Check that the box did what a procedure says. Exits with 1 if it did not."""
     from chamber.data.log import load
     from chamber.data.output import check_not_input, check_target
+    from chamber.data.results import save_table
     from chamber.inference.audit import audit
     from chamber.views.audit import audit_text
-    from chamber.views.tables import save_csv
 
     if out:
         check_target(out, [".csv"])
         check_not_input(out, [log])
     result = audit(load(log), procedure, set=settings, tolerance=tolerance)
     if out:
-        save_csv(result.departures, out)
+        save_table(result.departures, out)
     click.echo(audit_text(result))
     if not result.passed:
         raise click.exceptions.Exit(1)

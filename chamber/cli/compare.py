@@ -24,10 +24,10 @@ def command(log: Path, settings: dict[str, str], out: Path | None, table: Path |
     \b
     chamber compare rats.parquet --procedure cued-intervals --model rat,packet,prddm --out league.html
     """
+    from chamber.data.results import save_table
     from chamber.inference.league import compare
     from chamber.views.league import league_page
     from chamber.views.page import SUFFIXES
-    from chamber.views.tables import save_csv
 
     check_outputs([log], (out, SUFFIXES), (table, (".csv",)))
     with progress_bar("fitting") as progress:
@@ -35,7 +35,7 @@ def command(log: Path, settings: dict[str, str], out: Path | None, table: Path |
     page = league_page(league, figures=bool(out))
     click.echo(page.text())
     if table:
-        save_csv(league.table, table)
+        save_table(league.table, table)
     if out:
         page.save(out)
         click.echo(f"\nSaved to {out}")

@@ -32,8 +32,8 @@ def command(procedure: str, settings: dict[str, str], out: Path, log: Path | Non
     """
     from chamber.data.formats import SUFFIXES
     from chamber.data.output import check_not_input, check_target
+    from chamber.data.results import save_table
     from chamber.experiments.inner_state import record_state
-    from chamber.views.tables import save_csv
 
     for path, suffixes in [(out, (".csv",)), (log, SUFFIXES)]:
         if path:
@@ -43,7 +43,7 @@ def command(procedure: str, settings: dict[str, str], out: Path, log: Path | Non
         raise mistake(f"{out}: the log would overwrite the states", "give --log and --out different names")
     with progress_bar("subjects") as progress:
         made, states = record_state(procedure, set=settings, progress=progress, **options.given(rest))
-    save_csv(states, out)
+    save_table(states, out)
     if log:
         made.save(log)
     click.echo(f"Seed {made.recipe['seed']}: {len(states):,} rows of {', '.join(states.columns)}\nSaved to {out}")

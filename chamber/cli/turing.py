@@ -19,9 +19,9 @@ def command(log: Path, model: str, settings: dict[str, str], out: Path | None, *
 
     MODEL is a second log, or a .toml file from `chamber fit`. Sessions that it was fitted on are left out.
     """
+    from chamber.data.results import save_table
     from chamber.inference.judging import turing
     from chamber.views.page import SUFFIXES
-    from chamber.views.tables import save_csv
     from chamber.views.turing import turing_page
 
     check_outputs([log, Path(model)], (out, (*SUFFIXES, ".csv")))
@@ -31,5 +31,5 @@ def command(log: Path, model: str, settings: dict[str, str], out: Path | None, *
     page = turing_page(result, figures=as_page)
     click.echo(page.text())
     if out:
-        page.save(out) if as_page else save_csv(result.scores, out)
+        page.save(out) if as_page else save_table(result.scores, out)
         click.echo(f"\nSaved to {out}")
