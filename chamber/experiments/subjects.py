@@ -15,7 +15,6 @@ from chamber.errors import Place
 from chamber.experiments.design import Design
 from chamber.experiments.limits import Allowance, certain
 from chamber.experiments.workers import Workers
-from chamber.models.parameters import Model
 from chamber.notation import Procedure, tree
 
 _TASK_EVENTS, _TASK_SUBJECTS = 200_000, 100
@@ -129,12 +128,3 @@ def yoked_sets(procedure: Procedure) -> list[list[int]]:
         for number, group in groups
         if group.master is None
     ]
-
-
-def run_subjects(
-    procedure: Procedure, model: Model, subjects: int, seed: int, jobs: int
-) -> Iterator[tuple[int, str, Record]]:
-    """Each subject's number, group and record. Masters come with their yoked partners, so not always in order."""
-    design = Design(procedure, model, seed)
-    batches = [Batch(design, groups, range(subjects), Allowance()) for groups in yoked_sets(procedure)]
-    return (piece.labelled(procedure, subjects) for piece in run_batches(batches, Workers(jobs)))

@@ -66,7 +66,7 @@ def _columns(rows: pd.DataFrame, share: str) -> str:
 
 def _needed(rows: pd.DataFrame, share: str, target: float) -> str:
     sessions, reached = rows["sessions"].iloc[0], rows[rows[share] >= target]
-    start = "With all sessions" if pd.isna(sessions) else f"With {sessions} session{'s' * int(sessions > 1)}"
+    start = "With all the chosen sessions" if pd.isna(sessions) else f"With {sessions} session{'s' * int(sessions > 1)}"
     if reached.empty:
         return f"{start}, none of these numbers of animals reaches {share} {target:g}."
     doubt = ", though its interval goes below that" * bool(reached["low"].iloc[0] < target)
