@@ -179,9 +179,10 @@ def analyze(log: Source, name: str, *, against: Source | None = None, **options:
     return table
 
 
-def notes(trials: Trials) -> list[str]:
-    """What a reader of these trials' results should know."""
-    unknown = int(probes(trials).table["interval"].isna().sum()) if trials.table["interval"].isna().any() else 0
+def notes(trials: Trials, *, timed: bool = True) -> list[str]:
+    """What a reader of these trials' results should know. `timed` is false where no fixed interval is expected."""
+    lacking = timed and trials.table["interval"].isna().any()
+    unknown = int(probes(trials).table["interval"].isna().sum()) if lacking else 0
     counted = {
         "Cycles left out because they were cut short: {:,}.": trials.cut,
         "Cycles left out because they lack the event to align on: {:,}.": trials.unaligned,

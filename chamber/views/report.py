@@ -14,7 +14,7 @@ from chamber.analysis import Trials
 from chamber.analysis.catalogue import notes
 from chamber.analysis.peak import CORRELATIONS
 from chamber.analysis.rows import Rows
-from chamber.analysis.selection import listed
+from chamber.analysis.selection import Choice, listed
 from chamber.data.log import Log
 from chamber.data.output import check_target
 from chamber.errors import mistake
@@ -45,23 +45,26 @@ def report_page(log: Log, **options: Any) -> Page:
         lead.append(
             "All of a phase's sessions are pooled, early training included. Use --sessions for the steady state."
         )
-    lead += [*notes(trials), "Values are means over subjects; ± and bands are one standard error."]
-    sections = [*_measures(whole, events, trials, options), *_sources(log.recipe)]
+    choices = _discrimination_choices(events, options.get("cycle_type"))
+    lead += [
+        *notes(trials, timed=choices is None),
+        "Values are means over subjects; ± and bands are one standard error.",
+    ]
+    sections = [*_measures(whole, events, trials, choices, options), *_sources(log.recipe)]
     heading, _, sizes = first.rpartition(": ")
     return Page(heading, [sizes, *lead], sections)
 
 
-def _measures(whole: Rows, events: pd.DataFrame, trials: Trials, options: dict[str, Any]) -> Iterator[Section]:
-    choices = analysis.choices(events)
-    if options.get("cycle_type") is not None:
-        choices = choices[choices["cycle_type"].isin(listed(options["cycle_type"]))]
-    if discrimination := _is_discrimination(choices):  # its primes mark the ends of samples, and no interval
+def _measures(
+    whole: Rows, events: pd.DataFrame, trials: Trials, choices: pd.DataFrame | None, options: dict[str, Any]
+) -> Iterator[Section]:
+    if choices is not None:  # its primes mark the ends of samples, and no interval
         trials = trials.assign(interval=np.nan)
     if len(trials):
         yield _rates(trials)
     else:
         yield Section("Rates", ["No cycle was finished, so there are no trials to measure."])
-    if discrimination:
+    if choices is not None:
         yield _discrimination(choices)
     elif len(trials.ticks):
         yield from _fixed_interval(trials)
@@ -139,7 +142,10 @@ def _peak(trials: Trials) -> Iterator[Section]:
         _over_subjects(statistics, spread, "Variation between trials"),
         _over_subjects(fits, fitted, "A Gaussian fitted to each subject's mean curve"),
     ]
-    text = "Starts and stops are found in 1-s bins over 2.5 intervals. Probes whose run spans the interval are used."
+    text = (
+        "Starts and stops are found in 1-s bins over 2.5 intervals. Probes whose run spans the interval are used, which"
+        " understates a shift, as after a gap or a drug; `chamber analyze LOG peak --all-trials` uses them all."
+    )
     figures = {
         "Single probes.": plots.start_stop(probes),
         "Aligned on each probe's start.": plots.aligned_curve(probes, on="start"),
@@ -148,10 +154,14 @@ def _peak(trials: Trials) -> Iterator[Section]:
     yield Section("Peak trials", [text], tables, figures if statistics["used"].any() else {})
 
 
-def _is_discrimination(choices: pd.DataFrame) -> bool:
-    """Whether what is paid depends on the sample: few of the paid choices at either end are the other end's."""
+def _discrimination_choices(events: pd.DataFrame, cycle_type: Choice) -> pd.DataFrame | None:
+    """The choices, if what is paid depends on the sample: few of those paid at either end are the other end's."""
+    choices = analysis.choices(events)
+    if cycle_type is not None:
+        choices = choices[choices["cycle_type"].isin(listed(cycle_type))]
     paid = choices[choices["reinforced"]].dropna(subset="long")
-    return len(paid) >= 10 and paid["long"].nunique() > 1 and paid["sample"].rank().corr(paid["long"]) > 0.7
+    depends = len(paid) >= 10 and paid["long"].nunique() > 1 and paid["sample"].rank().corr(paid["long"]) > 0.7
+    return choices if depends else None
 
 
 def _discrimination(choices: pd.DataFrame) -> Section:

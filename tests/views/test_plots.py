@@ -53,3 +53,8 @@ def test_every_figure_of_a_nearly_empty_log_can_be_drawn_and_has_its_axes_named(
         figure = getattr(plots, name)(*given.get(name, (trials,)))
         figure.savefig(io.BytesIO(), format="svg")
         assert figure.axes[-1].get_xlabel(), name
+
+
+def test_a_timeline_of_short_cycles_reaches_the_first_reinforcer():
+    script = "".join(f"{n} [C; {n + 1} left; {n + 1} ];" for n in range(9)) + "9 [C; 30 left; 30 food; 30 ]"
+    assert plots.timeline(log_of(script)).axes[0].get_xlim()[1] >= 30

@@ -24,7 +24,9 @@ SPECIAL = {"Fixed-interval pattern", "Peak trials", "Temporal discrimination", "
 )
 def test_the_measures_suit_the_procedure_even_without_its_text(procedure, sections):
     log = Log(chamber.run(procedure, "prddm", seed=1).events)
-    assert {section.title for section in report_page(log).sections} & SPECIAL == sections
+    page = report_page(log)
+    assert {section.title for section in page.sections} & SPECIAL == sections
+    assert procedure != "bisection" or "--interval" not in " ".join(page.lead)
 
 
 def test_the_page_is_whole_offline_and_keeps_text_as_text(tmp_path):

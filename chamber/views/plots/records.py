@@ -57,10 +57,12 @@ def cumulative_record(
 
 
 def timeline(log: Source, *, subject: Choice = None, session: Choice = None, cycles: int = 4) -> Figure:
-    """Stimuli, primes, reinforcers and responses over the first cycles of one session."""
+    """Stimuli, primes, reinforcers and responses over the first cycles of one session, and its first reinforcer."""
     rows, name = _last_session(log, subject, session)
     time, starts = rows.events["time"].to_numpy(), rows.named("cycle_start")
     end = time[starts[cycles]] if len(starts) > cycles else time.max(initial=0)
+    # Where every response ends a cycle, a few cycles show nothing of the schedule.
+    end = max([end, *time[rows.of_kind(Kind.REINFORCER)[:1]]])
     marks = {Kind.STIMULUS_ON: "", Kind.PRIME: "^", Kind.REINFORCER: "^", Kind.SHOCK: "X", Kind.RESPONSE: "|"}
     lines = [
         (kind, rows.names[code])
