@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from chamber.cli.options import seconds
 from chamber.errors import mistake
 
 if TYPE_CHECKING:
@@ -32,15 +33,6 @@ def numbers(context: click.Context, option: click.Parameter, given: tuple[str, .
     return found or None
 
 
-def _seconds(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
-    if text is None:
-        return None
-    units = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hr": 3600, None: 1}
-    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|sec|m|min|h|hr)?", text.strip()):
-        return float(match[1]) * units[match[2]]
-    raise mistake(f"{option.opts[0]} {text}: this is not a time", "write it like 30, 0.5s, 500ms or 2min")
-
-
 def trial_options(function: "Callable[..., None]") -> "Callable[..., None]":
     """The options that say which trials to use; `chamber report` has them too."""
     options = [
@@ -58,7 +50,7 @@ def trial_options(function: "Callable[..., None]") -> "Callable[..., None]":
         ),
         click.option("--align", metavar="EVENT", help="Time 0.  [default: the first stimulus onset, else cycle start]"),
         click.option("--until", metavar="EVENT", help="The trial's end.  [default: food, else the signal's offset]"),
-        click.option("--interval", callback=_seconds, metavar="TIME", help="The FI.  [default: read from the log]"),
+        click.option("--interval", callback=seconds, metavar="TIME", help="The FI.  [default: read from the log]"),
     ]
     for option in reversed(options):
         function = option(function)
@@ -70,10 +62,10 @@ def trial_options(function: "Callable[..., None]") -> "Callable[..., None]":
 @click.argument("analysis", required=False)
 @trial_options
 @click.option("--by", multiple=True, callback=names, metavar="COLUMNS", help="What each row of a summary is for.")
-@click.option("--bin", callback=_seconds, metavar="TIME", help="The width of a bin.  [default: 1 s; IRTs, 0.05 s]")
+@click.option("--bin", callback=seconds, metavar="TIME", help="The width of a bin.  [default: 1 s; IRTs, 0.05 s]")
 @click.option("--exact", is_flag=True, help="Find starts and stops at response times, with no bins.")
 @click.option("--bins", type=click.IntRange(min=1), help="Bins to an interval, in relative time.  [default: 30]")
-@click.option("--window", callback=_seconds, metavar="TIME", help="How much of a probe to use.  [default: 2.5 FI]")
+@click.option("--window", callback=seconds, metavar="TIME", help="How much of a probe to use.  [default: 2.5 FI]")
 @click.option("--all-trials", is_flag=True, default=None, help="Keep probes whose run does not span the FI.")
 @click.option("--block", type=click.IntRange(min=1), help="Trials to a point of a learning curve.")
 @click.option("--stimulus", metavar="NAME", help="The stimulus whose duration is judged.")

@@ -1,10 +1,13 @@
 """Options that mean the same in every command."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from chamber.errors import mistake
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -19,6 +22,15 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
             raise click.BadParameter(f"'{name}' is given twice; remove one of the two")
         pairs[name] = value
     return pairs
+
+
+def seconds(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    units = {"ms": 0.001, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "hr": 3600, None: 1}
+    if match := re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|sec|m|min|h|hr)?", text.strip()):
+        return float(match[1]) * units[match[2]]
+    raise mistake(f"{option.opts[0]} {text}: this is not a time", "write it like 30, 0.5s, 500ms or 2min")
 
 
 procedure = click.argument("procedure")

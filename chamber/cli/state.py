@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from chamber.cli import options
-from chamber.cli.analyze import _seconds
 from chamber.cli.progress import progress_bar
 from chamber.errors import mistake
 
@@ -19,7 +18,9 @@ from chamber.errors import mistake
 @options.spread
 @options.subjects
 @options.seed
-@click.option("--every", callback=_seconds, metavar="TIME", help="The time from one row to the next.  [default: 1 s]")
+@click.option(
+    "--every", callback=options.seconds, metavar="TIME", help="The time from one row to the next.  [default: 1 s]"
+)
 @click.option("--out", type=Path, required=True, metavar="FILE.csv", help="Save the table of inner states.")
 @click.option("--log", type=Path, metavar="FILE", help="Also save the run's log, as .parquet or .csv.")
 @options.max_subjects

@@ -10,7 +10,8 @@ import numpy as np
 
 from chamber.errors import ChamberError, mistake
 from chamber.notation import tree
-from chamber.notation.bounds import Bounds, times
+from chamber.notation.bounds import Bounds
+from chamber.notation.checks.size import most_runs
 from chamber.notation.expressions import Constant, Expression
 from chamber.notation.tree import Node
 
@@ -108,47 +109,7 @@ def certain(procedure: tree.Procedure, group: tree.Group, counted: Callable[[Nod
     def least(count: Expression) -> float:
         return count.value if isinstance(count, Constant) else bounds().count(count)[0]
 
-    def within(node: Node) -> float:
-        if (counts := counted(node)) or isinstance(node, tree.Cycle):
-            return counts
-        if isinstance(node, tree.Until):
-            each = 0 if node.criteria or node.caps else within(node.body)
-            return each and each * _certain_passes(node, bounds())
-        inside = [within(child) for child in tree.children(node)]
-        match node:
-            case tree.Repeat():
-                return least(node.count) * inside[0]
-            case tree.Shuffled():
-                return sum(least(count) * one for count, one in zip(node.counts, inside, strict=True))
-            case tree.Weighted() | tree.Lanes():
-                return min(inside)
-        return sum(inside)
-
-    return within(group.experiment)
-
-
-def _certain_passes(node: tree.Until, bounds: Bounds) -> float:
-    longest = bounds.duration(node.body)[1]
-    return min(bounds.duration(deadline)[0] for deadline in node.deadlines) // longest if 0 < longest < math.inf else 0
-
-
-def possible(procedure: tree.Procedure, kind: type[Node]) -> float:
-    """How many phases or sessions, at the most, an animal of any group goes through."""
-
-    def within(node: Node, bounds: Bounds) -> float:
-        if isinstance(node, kind | tree.Session):
-            return isinstance(node, kind)
-        if isinstance(node, tree.Until):
-            return times(bounds.passes(node), within(node.body, bounds))
-        inside = [within(child, bounds) for child in tree.children(node)]
-        match node:
-            case tree.Repeat():
-                return times(bounds.count(node.count)[1], inside[0])
-            case tree.Shuffled():
-                return sum(times(bounds.count(count)[1], one) for count, one in zip(node.counts, inside, strict=True))
-        return sum(inside)
-
-    return max(within(group.experiment, Bounds(group, procedure.responses)) for group in procedure.groups)
+    return max(most_runs(group.experiment, Bounds(group, procedure.responses), kind) for group in procedure.groups)
 
 
 def certain_work(procedure: tree.Procedure, group: tree.Group) -> tuple[float, float]:

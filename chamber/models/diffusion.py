@@ -119,7 +119,7 @@ class DiffusionAnimal(TimingAnimal[float]):
         """Close times from the first knot to the last, and a Brownian path's coordinates, a row each, at them."""
         fill = np.linspace(knots[0], knots[-1], 2 + int(min(knots[-1] - knots[0], 100) * _DETAIL))
         times = np.union1d(knots, fill)
-        return times, np.array([through(knots, row, times, self.noise, rng) for row in points])
+        return times, through(knots, points, times, self.noise, rng)
 
     def trained(self) -> float | None:
         return self._drift and 1 / self._drift
@@ -149,11 +149,12 @@ class DiffusionAnimal(TimingAnimal[float]):
 
 
 def through(knots: Times, values: Times, times: Times, noise: float, rng: np.random.Generator) -> Times:
-    """At these times, a Brownian motion that takes the values at the knots, and after the last has a drift of 1."""
+    """At these times, Brownian motions that take a row of values each at the knots, and then have a drift of 1."""
     grid = np.union1d(knots, times)
-    walk = rng.normal(0, noise * np.sqrt(np.diff(grid, prepend=grid[0]))).cumsum()
-    pull = np.interp(times, knots, values - np.interp(knots, grid, walk))
-    return np.asarray(np.interp(times, grid, walk) + pull + np.maximum(times - knots[-1], 0))
+    spread = noise * np.sqrt(np.diff(grid, prepend=grid[0]))
+    walks = (rng.standard_normal((len(values), len(grid))) * spread).cumsum(axis=1)
+    pulls = [np.interp(times, knots, row) for row in values - walks[:, grid.searchsorted(knots)]]
+    return np.asarray(walks[:, grid.searchsorted(times)] + pulls + np.maximum(times - knots[-1], 0))
 
 
 def passages(rng: np.random.Generator, climbs: NDArray[np.float64], noise: float) -> NDArray[np.float64]:

@@ -141,7 +141,6 @@ class _Animal(Responder):
         for name, cue in self._active.items():
             if cue.drift:
                 knots, values = np.append(cue.since, cue.seen), np.append(cue.timer, cue.path[: len(cue.seen)])
-                found[f"timer {name}"] = through(
-                    knots * cue.drift, values, times * cue.drift, self._model.clock_noise, rng
-                )
+                timer = through(knots * cue.drift, values[None], times * cue.drift, self._model.clock_noise, rng)
+                found[f"timer {name}"] = timer[0]
         return found

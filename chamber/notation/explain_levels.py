@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from chamber.notation import tree
 from chamber.notation.bounds import Bounds
-from chamber.notation.checks.size import most_sessions
+from chamber.notation.checks.size import most_runs
 from chamber.notation.explain_cycle import explain_cycle
 from chamber.notation.explain_schedules import schedule
 from chamber.notation.explain_words import Words, letter, listed, number, sentence, spelled, stimulus
@@ -34,7 +34,7 @@ class Account:
         self.words, self.bounds = words, Bounds(group, words.responses)
         self.passages: dict[Node, Passage] = {}  # of every use of a cycle or session
         self._nameless = {tree.Cycle: only_cycle, tree.Session: only_session}
-        self._one_session = most_sessions(group.experiment, self.bounds) == 1
+        self._one_session = most_runs(group.experiment, self.bounds) == 1
         nodes = list(tree.walk(group.experiment))
         self.capped = {cap.name for node in nodes if isinstance(node, tree.Until) for cap in node.caps}
         for level in (tree.Cycle, tree.Session):

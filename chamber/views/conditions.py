@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from chamber.analysis.gradients import binned
 from chamber.analysis.rows import Floats
 from chamber.analysis.trial_set import Trials
 
@@ -48,6 +49,13 @@ def typical_length(trials: Trials) -> Floats:
     length = trials.summarise(np.fmin(trials.column("duration"), 8 * trials.column("interval")), "median")
     shown: Floats = np.maximum(np.where(mostly_due, np.fmin(length, trials.summarise(due, "median")), length), 1e-3)
     return shown
+
+
+def whole_bins(trials: Trials, length: Floats, width: Floats) -> pd.DataFrame:
+    """A gradient to draw, given each trial's typical length and bin width. `time` is in bins."""
+    # A sliver of a bin, or one that few trials reach, would be all noise.
+    table = binned(trials.clip(np.maximum(np.floor(length / width + 0.02), 1) * width), width)
+    return table[table["coverage"] >= 0.25]
 
 
 def number(value: float) -> str:

@@ -39,7 +39,7 @@ class Page:
         environment = Environment(
             loader=PackageLoader("chamber.views", "."), autoescape=True, undefined=StrictUndefined
         )
-        return environment.get_template("page.html").render(page=self, svg=_svg, version=__version__)
+        return environment.get_template("page.html").render(page=self, svg=as_svg, version=__version__)
 
     def text(self) -> str:
         """The text and tables, for a terminal. The first section comes last, where the eye lands."""
@@ -68,7 +68,7 @@ def _wrapped(text: str) -> str:
     return textwrap.fill(text, 100)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
     buffer = io.BytesIO()
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "chamber"}), warnings.catch_warnings():
         # The browser draws the text, with its own fonts.

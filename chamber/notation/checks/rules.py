@@ -3,7 +3,7 @@
 from chamber.errors import Place
 from chamber.notation import limits, tree
 from chamber.notation.bounds import Bounds
-from chamber.notation.checks.size import most_sessions
+from chamber.notation.checks.size import most_runs
 from chamber.notation.expressions import Constant, Draw, Expression, duration, is_whole
 from chamber.notation.source import Source
 from chamber.notation.tokens import UNITS
@@ -77,7 +77,7 @@ def _check_master_lasts(
     waits = [node for node in tree.walk(last) if isinstance(node, tree.Partner)]
     loops = [node for node in tree.walk(master.experiment) if isinstance(node, tree.Until) and node.criteria]
     early = any(isinstance(inner, tree.Session) for loop in loops for inner in tree.walk(loop))
-    if waits and (early or most_sessions(group.experiment, bounds) > most_sessions(master.experiment, its_bounds)):
+    if waits and (early or most_runs(group.experiment, bounds) > most_runs(master.experiment, its_bounds)):
         message = f"group {group.name} can have more sessions than its master, and in those this never comes"
         source.warn(waits[0].place, message, "give both groups the same, fixed number of sessions")
 

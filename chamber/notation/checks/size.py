@@ -9,7 +9,7 @@ from chamber.notation.tree import Node
 
 
 def check_size(group: tree.Group, bounds: Bounds, source: Source) -> None:
-    if limits.SESSIONS < most_sessions(group.experiment, bounds) < math.inf:
+    if limits.SESSIONS < most_runs(group.experiment, bounds) < math.inf:
         message = f"the experiment has more than {limits.SESSIONS:,} sessions"
         source.report(group.experiment.place, message, "use smaller counts")
     for node in tree.walk(group.experiment):
@@ -18,10 +18,11 @@ def check_size(group: tree.Group, bounds: Bounds, source: Source) -> None:
             source.report(node.place, message, "use smaller counts or longer times, or split it into sessions")
 
 
-def most_sessions(node: Node, bounds: Bounds) -> float:
-    if isinstance(node, tree.Session):
-        return 1
-    inside = [most_sessions(child, bounds) for child in tree.children(node)]
+def most_runs(node: Node, bounds: Bounds, kind: type[Node] = tree.Session) -> float:
+    """The most sessions, or phases, that a part of an experiment can have."""
+    if isinstance(node, kind | tree.Session):
+        return isinstance(node, kind)
+    inside = [most_runs(child, bounds, kind) for child in tree.children(node)]
     match node:
         case tree.Repeat():
             return times(bounds.count(node.count)[1], inside[0])

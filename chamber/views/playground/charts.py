@@ -5,10 +5,9 @@ import pandas as pd
 
 from chamber import analysis
 from chamber.analysis import Trials
-from chamber.analysis.gradients import binned
 from chamber.analysis.rows import TICKS, Floats, Ints
 from chamber.data.table import Kind
-from chamber.views.conditions import typical_length, with_conditions
+from chamber.views.conditions import typical_length, whole_bins, with_conditions
 from chamber.views.playground.requests import Json
 from chamber.views.plots.canvas import COLOURS, round_step
 
@@ -82,12 +81,10 @@ def _gradient(trials: Trials) -> list[Json]:
     width = length / np.clip(trials.total(trials.counts) / 50, 8, 60)
     # The curves share an axis, on which a short trial's narrow bins would be a scribble.
     width = round_step(np.maximum(width, np.minimum(length.max() / 120, length / 8)))
-    # Whole bins only: a sliver of one would be all noise.
-    bins = np.maximum(np.floor(length / width + 0.02), 1)
-    table = binned(trials.clip((bins * width)[trials.cell]), width[trials.cell])
+    table = whole_bins(trials, length[trials.cell], width[trials.cell])
     curves = []
     for cell, kind in enumerate(trials.cells["condition"]):
-        part = table[(table["condition"] == kind) & (table["coverage"] >= 0.25)]
+        part = table[table["condition"] == kind]
         times, rates = (part["time"] * width[cell]).round(7).tolist(), part["rate"].round(3).tolist()
         curves.append({"kind": kind, "times": times, "rates": rates})
     return curves

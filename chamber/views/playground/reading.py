@@ -8,7 +8,7 @@ from chamber.notation.explain import explain
 from chamber.notation.forecast import forecast
 from chamber.notation.lexemes import lexemes
 from chamber.notation.source import INVISIBLE
-from chamber.views.page import _svg
+from chamber.views.page import as_svg
 from chamber.views.playground.requests import Json, Request, told
 from chamber.views.timeline import draw
 
@@ -34,7 +34,7 @@ def read(request: Request) -> Json:
 def timeline(request: Request) -> Json:
     figure = draw(parse(request.text, request.file))
     figure.set_figwidth(0.88 * figure.get_figwidth())  # so that its type is larger, in a narrow column
-    return {"image": _svg(figure)}
+    return {"image": as_svg(figure)}
 
 
 def apparatus(procedure: Procedure) -> Json:

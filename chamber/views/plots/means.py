@@ -10,12 +10,11 @@ from matplotlib.ticker import MaxNLocator
 
 from chamber import analysis
 from chamber.analysis import Trials
-from chamber.analysis.gradients import binned
 from chamber.analysis.irts import irt_ticks
 from chamber.analysis.rows import TICKS
 from chamber.analysis.selection import positive
 from chamber.errors import mistake, suggest
-from chamber.views.conditions import typical_length
+from chamber.views.conditions import typical_length, whole_bins
 from chamber.views.plots.canvas import COLOURS, RATE, canvas, conditioned, curves, plain, round_step
 
 _SINCE = "Time since onset (s)"
@@ -54,12 +53,9 @@ def gradient(
         length = typical_length(whole)
         bins = np.clip(whole.total(whole.counts) / 30, 8, 100)
         width = round_step(length / bins) if bin is None else np.full(len(length), positive("the bin", bin))
-        # Whole bins only: a sliver of one would be all noise.
-        found = binned(
-            trials.clip((np.maximum(np.floor(length / width + 0.02), 1) * width)[whole.cell]), width[whole.cell]
-        )
+        found = whole_bins(trials, length[whole.cell], width[whole.cell])
         widths = pd.Series(width, whole.cells["condition"]).reindex(found["condition"]).to_numpy()
-        return found.assign(time=found["time"] * widths)[found["coverage"] >= 0.25]
+        return found.assign(time=found["time"] * widths)
 
     y = ("relative_rate", "Share of the maximum rate") if relative else ("rate", RATE)
     return curves(trials, _tables(table, trials, model), ("time", _SINCE), y)
