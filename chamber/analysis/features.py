@@ -5,6 +5,7 @@ import pandas as pd
 
 from chamber.analysis.rows import TICKS, Floats, Ints, ratio, to_ticks
 from chamber.analysis.trial_set import Trials
+from chamber.analysis.turing import local_record
 
 _PARTS = 6
 _PROBE_PARTS, _PROBE_STEP = 10, 0.25  # a probe's counts are also taken in quarters of the interval
@@ -29,6 +30,8 @@ def trial_features(trials: Trials) -> pd.DataFrame:
     last = np.where(n > 0, _at(trials.ticks, trials.first + n - 1), np.nan)
     found["last response to the end (log s)"] = np.log((window - last) / TICKS + 0.1)
     found |= _irt_features(trials)
+    for part, gap in enumerate(local_record(trials, "local_rate", _PARTS).T, 1):
+        found[f"local rate in sixth {part} (log)"] = (gap + 6) * np.log(10)
     if "probe" in trials.table and (probe := trials.table["probe"].to_numpy(bool)).any():
         step = to_ticks(np.nan_to_num(trials.column("interval") * _PROBE_STEP, nan=1.0))
         for part, counts in enumerate(_counts(trials, trials.ticks // step[trial], _PROBE_PARTS)):

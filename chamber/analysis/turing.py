@@ -36,7 +36,7 @@ def turing_trials(
     for start in range(0, len(window), _BLOCK):
         block = slice(start, start + _BLOCK)
         three = [trials.take(row[block]).clip(window[block]) for trials, row in sides]
-        r, m, s = (_record(trials, record) for trials in three)
+        r, m, s = (local_record(trials, record) for trials in three)
         apart = np.abs([r - s, m - s])
         distances[:, block] = np.median(apart, axis=2) if distance == "median" else np.mean(apart**2, axis=2)
         silent[block] = ~np.any([trials.counts for trials in three], axis=0)
@@ -133,10 +133,11 @@ def judged_length(trials: Trials) -> Floats:
     return length
 
 
-def _record(trials: Trials, record: Record) -> Floats:
+def local_record(trials: Trials, record: Record, points: int = _POINTS) -> Floats:
+    """Each trial's record at evenly spaced moments: its count so far, or the log10 of its rate a microsecond."""
     edges, zero = _edges(trials)
     window = to_ticks(trials.column("duration"))
-    moments = zero[:, None] + window[:, None] * (2 * np.arange(_POINTS) + 1) // (2 * _POINTS)
+    moments = zero[:, None] + window[:, None] * (2 * np.arange(points) + 1) // (2 * points)
     after = np.minimum(np.searchsorted(edges, moments, side="right"), len(edges) - 1)
     if record == "cumulative":
         return (after - (trials.first + 2 * np.arange(len(trials)) + 1)[:, None]).astype(float)

@@ -96,7 +96,7 @@ def turing(
     origin = fitted.origin if fitted else Origin()
     judged, used = held_out(selected(source, **selection), origin, source, notes)
     if isinstance(model, Fitted):
-        named = procedure or (None if log_seed(source) and log_seed(source) == origin.log_seed else origin.procedure)
+        named = procedure or (None if origin.procedure == source.recipe.get("procedure") else origin.procedure)
         stated, _ = stated_procedure(source, named, {**({} if procedure else origin.settings), **(set or {})})
         pairs = _simulated(judged, model, stated, seed, notes)
     elif procedure or set:

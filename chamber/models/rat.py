@@ -18,7 +18,9 @@ _QUICK = 0.26  # a quick repeat's share of an ordinary gap
 _AWAY_SD, _PAUSE_SD = 0.5, 0.7  # of logarithms
 _BREAK = 10.0  # median seconds; breaks vary as times away do
 _STOP_FOLLOWS = 0.5  # the correlation of the stop's noise with the start's
-_PERSISTENCE = 1.2  # the power of nearness in the odds that a bout goes on
+_PERSISTENCE, _LEAST_NEARNESS = 1.2, 0.4  # in the odds that a bout goes on
+_AWAY = 0.65  # the chance of being busy elsewhere when a trial begins
+_STRAY = 1.25  # before the start, the stray bouts so far grow as this power of the time
 
 _USUAL, _BRIEF = 60.0, 30.0  # seconds: the interval that the rates refer to, and one too short to stay away from
 _SHORTEST, _LEAST_GAP, _PLANNED = 0.5, 0.001, 300.0  # seconds: of a memory, between responses, and of a plan
@@ -35,19 +37,21 @@ class Rat(TimingModel):
 
     start: float = parameter(0.6, 0.01, 2, "", "median start of the run, as a share of the interval", "derived")
     stop: float = parameter(1.5, 1, 100, "", "median end of the run, as a multiple of the interval", "derived")
-    timing_sd: float = parameter(0.35, 0, 2, "", "SD of the log start, and of the log overshoot", "derived")
+    timing_sd: float = parameter(0.4, 0, 2, "", "SD of the log start, and of the log overshoot", "derived")
+    middle_delay: float = parameter(
+        1.2, 0.2, 5, "", "factor on the start, for an interval between two others", "derived"
+    )
     bout_rate: float = parameter(1.3, 0.001, 100, "1/s", "rate at which a pause ends, when food is due", "derived")
-    bout_length: float = parameter(5.0, 1.01, 1000, "", "mean responses in a bout, when food is due", "derived")
-    base_rate: float = parameter(0.04, 0, 100, "1/s", "rate of bouts outside the run", "derived")
+    bout_length: float = parameter(4.5, 1.01, 1000, "", "mean responses in a bout, when food is due", "derived")
+    base_rate: float = parameter(0.03, 0, 100, "1/s", "rate of bouts outside the run", "derived")
     interval_effect: float = parameter(0.4, -2, 3, "", "k: bout_rate is scaled by (60 s/interval)^k", "derived")
     vigour_sd: float = parameter(0.4, 0, 2, "", "SD over trials of a log factor on bouts' rate and length", "derived")
     irt: float = parameter(0.44, 0.01, 100, "s", "median gap between responses in a bout", "derived")
     irt_sd: float = parameter(0.5, 0, 2, "", "SD of the log gap within a trial", "derived")
-    irt_carryover: float = parameter(0.1, -0.7, 0.7, "", "correlation of successive log gaps", "derived")
+    irt_carryover: float = parameter(0.1, -0.5, 0.5, "", "correlation of successive log gaps", "derived")
     tempo_sd: float = parameter(0.12, 0, 2, "", "SD over trials of the log median gap", "derived")
     quick_share: float = parameter(0.1, 0, 1, "", "share of gaps that are quick repeats, a quarter as long", "derived")
-    away_chance: float = parameter(0.6, 0, 1, "", "chance of being busy elsewhere when a trial begins", "derived")
-    away_time: float = parameter(10.0, 0, 1000, "s", "median time until it is back", "derived")
+    away_time: float = parameter(10.0, 0, 1000, "s", "median time busy elsewhere as a trial begins", "derived")
     break_chance: float = parameter(0.015, 0, 1, "", "chance that a pause in the run has a break added", "derived")
 
     def animal(self, setting: Setting, rng: np.random.Generator) -> Animal:
@@ -74,6 +78,7 @@ class _Animal(TimingAnimal[_Memory]):
         self._break = one_by_one(self._breaks)
         self._plans: Iterator[tuple[Times, float]] | None = None
         self._run = math.nan, math.nan
+        self._intervals: dict[tuple[str, ...], float] = {}  # each marker's `soon`
 
     def trained(self) -> None:
         return None
@@ -82,7 +87,8 @@ class _Animal(TimingAnimal[_Memory]):
         interval = max(interval, _SHORTEST)
         soon, late, foods = memory or (interval, interval, 0)
         weight = max(1 / (foods + 1), self._model.learning_rate)
-        return _Memory(1 / ((1 - weight) / soon + weight / interval), late + weight * (interval - late), foods + 1)
+        soon = self._intervals[self.marker.name] = 1 / ((1 - weight) / soon + weight / interval)
+        return _Memory(soon, late + weight * (interval - late), foods + 1)
 
     def begin(self, memory: _Memory | None, percept: Percept) -> None:
         if percept.session_start:
@@ -99,24 +105,34 @@ class _Animal(TimingAnimal[_Memory]):
             found |= {"interval": memory.late, "running": (self._run[0] < elapsed) & (elapsed <= self._run[1])}
         return found
 
+    def _between(self, interval: float) -> float:
+        """1 if other markers have been followed by both half and twice this interval, falling to 0 at either end."""
+        if len(self._intervals) < 3:
+            return 0.0
+        known = self._intervals.values()
+        return min(math.log2(min(interval / min(known), max(known) / interval)), 1)
+
     def _trials(self, count: int) -> NDArray[np.float64]:
         """For each trial, the arguments of `_respond` that follow the memory."""
         model, rng = self._model, self._trial_rng
-        start, stop, vigour, tempo, away = rng.standard_normal((5, count))
+        stop, vigour, tempo, away = rng.standard_normal((4, count))
+        # A Weibull start, with a median of 0 and an SD of 1 in logarithms: very early starts outnumber very late ones.
+        start = np.log(rng.standard_exponential(count) / math.log(2) + 1e-12) * math.sqrt(6) / math.pi
         stop = _STOP_FOLLOWS * start + math.sqrt(1 - _STOP_FOLLOWS**2) * stop
         columns = [
             model.start * np.exp(model.timing_sd * start),
             (model.stop - 1) * np.exp(model.timing_sd * stop),
             np.exp(model.vigour_sd * vigour),
             model.irt * np.exp(model.tempo_sd * tempo),
-            model.away_time * np.exp(_AWAY_SD * away) * (rng.random(count) < model.away_chance),
+            model.away_time * np.exp(_AWAY_SD * away) * (rng.random(count) < _AWAY),
         ]
         return np.column_stack(columns)
 
     def _gaps(self, count: int) -> NDArray[np.float64]:
         """As multiples of the trial's median."""
-        model, weights = self._model, self._model.irt_carryover ** np.arange(10)
-        noise = np.convolve(self._rng.standard_normal(count + 9), weights / math.hypot(*weights), "valid")
+        model, noise = self._model, self._rng.standard_normal(count + 9)
+        weights = model.irt_carryover ** np.arange(10)
+        noise = np.convolve(noise, weights / math.hypot(*weights), "valid")
         return np.exp(model.irt_sd * noise) * np.where(self._rng.random(count) < model.quick_share, _QUICK, 1)
 
     def _pauses(self, count: int) -> NDArray[np.float64]:
@@ -136,7 +152,7 @@ class _Animal(TimingAnimal[_Memory]):
     ) -> Iterator[tuple[Times, float]]:
         """One trial's plans. It is a plain loop, since each response depends on the time of the one before."""
         model, onset, (soon, late, _) = self._model, self.onset, memory
-        start *= soon
+        start *= soon * model.middle_delay ** self._between(soon)
         stop = max(late, start) + overshoot * late
         self._run, richness = (start, stop), (_USUAL / soon) ** model.interval_effect
         rate, idle = model.bout_rate * vigour * richness, 1 / (model.base_rate or 1e-30)
@@ -145,8 +161,8 @@ class _Animal(TimingAnimal[_Memory]):
         t, horizon = away * min(soon / _BRIEF, 1), min(late + 1, _PLANNED)
         times: list[float] = []
         while True:
-            if t < start:  # stray bouts, at a rate that grows as the root of the time
-                stray = soon * ((t / soon) ** 1.5 + 1.5 * exponential() * idle / soon) ** (2 / 3)
+            if t < start:
+                stray = soon * ((t / soon) ** _STRAY + _STRAY * exponential() * idle / soon) ** (1 / _STRAY)
                 t, waiting = (stray, False) if stray < start else (start, True)
             else:
                 waiting = True
@@ -163,5 +179,5 @@ class _Animal(TimingAnimal[_Memory]):
                 times.append(onset + t)
                 nearness = t / soon if t < soon else 1 if t < stop else late / t
                 t += gap() * tempo + _LEAST_GAP
-                if level() > nearness * persistence:
+                if level() > persistence * (nearness if nearness > _LEAST_NEARNESS else _LEAST_NEARNESS):
                     break

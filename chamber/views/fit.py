@@ -15,8 +15,8 @@ from chamber.views.page import Page, Section, captioned
 _ACROSS = 4  # subjects in one table
 _MARKS = {NOT_IDENTIFIED: "?", AT_A_BOUND: "!"}
 _ADVICE = {
-    NOT_IDENTIFIED: "Not identified (?), since these data say little about it or another parameter can make up for it; "
-    "do not report its value",
+    NOT_IDENTIFIED: "Not identified (?), since these data say little about it, or another parameter can make up for "
+    "it. More --effort may settle it; until then, do not report its value",
     AT_A_BOUND: "At an end of its range (!), so it has no standard error",
 }
 

@@ -106,10 +106,17 @@ def _source(recipe: dict[str, Any]) -> str:
     if recipe.get("responses") is not None:
         words.append("replayed responses")
     elif recipe.get("model"):
-        words.append(f"model {recipe['model']}")
+        words.append(f"model {recipe['model']}{_as_fitted(recipe)}")
     if recipe.get("seed") is not None:
         words.append(f"seed {recipe['seed']}")
     return ", ".join(words)
+
+
+def _as_fitted(recipe: dict[str, Any]) -> str:
+    match recipe:
+        case {"fitted": {"animals": [_, _, *_] as animals}, "subjects": int(subjects)} if subjects < len(animals):
+            return f" as fitted to {subjects} of its file's {len(animals)} animals"
+    return " as fitted" * ("fitted" in recipe)
 
 
 def _charts(trials: Trials, one_in: int) -> list[str]:

@@ -139,8 +139,7 @@ class _Task:
         model = space.model.having(dict(zip(table["parameter"], table["estimate"], strict=True)))
         simulated = objective.trials(model, 0, 3)
         # The simulation's own noise is taken out, so that a true model scores about 1 at any effort.
-        squares = solution.residuals @ solution.residuals / objective.moments.noise
-        misfit = float(squares / (1 + 1 / (objective.relative_size * solution.checked)))
+        misfit = objective.moments.misfit(solution.residuals) / (1 + 1 / (objective.relative_size * solution.checked))
         goodness = {"trials": len(objective.animal), "misfit": misfit}
         goodness |= curve_scores(objective.animal, simulated, len(space.axes))
         member, notes = replace(self.member, model=model), tuple(objective.notes)

@@ -1,19 +1,34 @@
 """How far simulated trials are from an animal's: differences in mean features, in the animal's standard errors."""
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from chamber.analysis.features import trial_features
 from chamber.analysis.rows import Floats, Ints
 from chamber.analysis.trial_set import Trials
+from chamber.analysis.turing import local_record
 
-_SPREAD = ("responses (", "responses in sixth", "responses at", "time of", "IRT, median", "IRT, 25", "IRT, 75")
+_SPREAD = (
+    "responses (",
+    "responses in sixth",
+    "responses at",
+    "time of",
+    "local rate",
+    "IRT, median",
+    "IRT, 25",
+    "IRT, 75",
+)
 _LEAST_SD = 0.05  # features are on scales where less than this is no difference that matters
-_LEAST_SHRINKAGE = 0.15
+_LEAST_SHRINKAGE = 0.5
 _FEWEST_SESSIONS = 5  # to see how much they differ
 _ABSENT = 3.0  # SDs by which every feature is off, if the model never finishes a trial of some condition
+_POINTS, _PAIRINGS = 31, 3  # of the records that the variety of trials is measured on
+_VARIETY, _MOST_VARIETY = 4.5, 3.0  # its weight, as one residual among many; the standard errors at which it levels off
+_VARIETY_NOISE = _VARIETY**2 / 4
 
 
 @dataclass(frozen=True)
@@ -57,8 +72,9 @@ class Moments:
             whiten = np.linalg.inv(np.linalg.cholesky(covariance / len(rows))).T
             self._cells.append((cell, mean, whiten))
             self._shares.append((scores - mean) @ whiten / len(rows))
-        self.trials = len(animal)
-        self.noise = max(sum(float(np.sum(share**2)) for share in self._shares), 1.0)  # a true model's sum of squares
+        self.trials, self._records = len(animal), local_record(animal, "local_rate", _POINTS)
+        # The sum of squares that a true model would leave.
+        self.noise = sum(float(np.sum(share**2)) for share in self._shares) + _VARIETY_NOISE
 
     def residuals(self, model: Trials) -> Floats:
         features = _features(model).reindex(columns=self._names).to_numpy()
@@ -66,7 +82,25 @@ class Moments:
         for cell, mean, whiten in self._cells:
             apart = cell.scores(features[rows[cell.name]]).mean(axis=0) - mean if cell.name in rows else None
             found.append((np.full(len(mean), _ABSENT) if apart is None else apart) @ whiten)
-        return np.concatenate(found)
+        return np.concatenate([*found, [self._variety(model, rows)]])
+
+    def _variety(self, model: Trials, rows: Mapping[Hashable, ArrayLike]) -> float:
+        """A smooth eq. 8. Matching means alone leaves a model's trials more alike than an animal's."""
+        records, scores = local_record(model, "local_rate", _POINTS), []
+        for cell, _, _ in self._cells:
+            samples = records[np.asarray(rows.get(cell.name, []), dtype=np.int64)]
+            for shift in range(1, _PAIRINGS + 1):
+                ours = self._records[cell.rows.take(np.arange(len(samples)) + 7 * shift, mode="wrap")]
+                theirs = np.roll(samples, len(samples) * shift // (2 * _PAIRINGS + 1), axis=0)
+                far, near = np.sort(np.abs([ours - samples, theirs - samples]), axis=2)[:, :, _POINTS // 2]
+                scores.append(np.tanh(8 * (far - near) / (far + near + 1e-9)))
+        score = np.concatenate(scores)
+        errors = score.sum() / max(len(score), 1) * np.sqrt(self.trials)
+        return float(_VARIETY * _MOST_VARIETY * np.tanh(errors / _MOST_VARIETY))
+
+    def misfit(self, residuals: Floats) -> float:
+        """The sum of squares as a multiple of a true model's. The variety's is left out, as its weight is arbitrary."""
+        return float(residuals[:-1] @ residuals[:-1] / max(self.noise - _VARIETY_NOISE, 1))
 
     def variances(self, influence: Floats) -> Floats:
         """The sampling variance of `influence @ residuals`. Whole sessions vary more than their trials suggest."""
@@ -78,7 +112,8 @@ class Moments:
         by_session = pd.DataFrame(by_trial).groupby(self._sessions).sum().to_numpy()
         if len(by_session) >= _FEWEST_SESSIONS:
             variances = np.maximum(variances, len(by_session) * by_session.var(axis=0, ddof=1))
-        return variances
+        total: Floats = variances + _VARIETY_NOISE * influence[:, -1] ** 2
+        return total
 
 
 def _features(trials: Trials) -> pd.DataFrame:

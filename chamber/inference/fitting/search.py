@@ -13,10 +13,11 @@ from scipy.optimize import lsq_linear
 
 from chamber.analysis.rows import Floats
 
-APPROACHES, REFINEMENTS = 10, 4  # the most rounds of each stage
+APPROACHES, REFINEMENTS = 10, 6  # the most rounds of each stage
 PRIOR_SD = 1.5  # a weak pull to the start, which keeps a parameter that the data say nothing about from wandering
 _NARROWEST, _WIDEST = 0.04, 0.5  # half the distance between a pair
 _REACHES = (1.0, 0.4, 0.12)  # the largest changes in one round, tried side by side
+_SLOWED = 0.1  # the approach ends when a round removes less than this share of the loss
 _CENTRE = 4  # the centre is simulated at this many times a slope's size
 
 
@@ -54,7 +55,7 @@ class Search:
             x, gain = self._approach(x)
             if self.tick:
                 self.tick()
-            if gain < 0.1:
+            if gain < _SLOWED:
                 break
         points, centres, slopes = [], [], []
         for _ in range(REFINEMENTS):
@@ -74,9 +75,9 @@ class Search:
         loss = self._loss(x, residuals)
         onward = self._step(x, residuals, slope, _REACHES[1], damping=1.0)
         left = loss - self._loss(onward, residuals + slope @ (onward - x))
-        converged = left < 0.15 * loss + len(x)
+        converged = left < (0.15 if gain < _SLOWED else 0.05) * loss + len(x)
         sizes = _CENTRE * len(points[kept]), 2 * _CENTRE
-        return Solution(x, residuals, *_uncertainty(slopes[kept]), *sizes, converged)
+        return Solution(x, residuals, *_uncertainty(np.array(slopes[kept])), *sizes, converged)
 
     def _fresh(self) -> int:
         self._seed += 1
@@ -116,22 +117,23 @@ class Search:
         return moved
 
 
-def _uncertainty(slopes: list[Floats]) -> tuple[Floats, Floats]:
-    """The influence and informed share of `Solution`.
-
-    Noise in the slopes would pass for knowledge, so it is measured between rounds and taken out of JᵀJ.
-    """
-    slope = np.mean(slopes, axis=0)
-    moments, count = slope.shape
-    prior = np.eye(count) / PRIOR_SD**2
-    noise = np.sqrt(np.var(slopes, axis=0, ddof=1).sum(axis=0) / len(slopes) + 1e-6)
-    values, vectors = np.linalg.eigh((slope / noise).T @ (slope / noise))
-    vectors *= noise[:, None]
-
-    def variances(chance: float) -> Floats:
-        return np.diag(np.linalg.inv(vectors * np.maximum(values - chance, 0) @ vectors.T + prior))
-
+def _uncertainty(slopes: Floats) -> tuple[Floats, Floats]:
+    """The influence and informed share of `Solution`, from several rounds' slopes."""
+    slope, (_, moments, count) = slopes.mean(axis=0), slopes.shape
+    inverse = np.linalg.inv(slope.T @ slope + np.eye(count) / PRIOR_SD**2)
+    noise = slopes.var(axis=0, ddof=1)
+    rows = np.sqrt(np.sum(noise / (noise.sum(axis=0) + 1e-12), axis=1)) + 1e-12
+    evened = slopes * np.minimum(np.quantile(rows, 0.8) / rows, 1)[:, None]  # so that no one residual's luck decides
     # Pure noise has eigenvalues of 1 on average, and of up to the Marchenko-Pastur edge.
-    likely, at_worst = variances(1), variances((1 + np.sqrt((count + 2) / moments)) ** 2)
-    inverse = np.linalg.inv(slope.T @ slope + prior)
+    likely, at_worst = _variances(slopes, 1), _variances(evened, (1 + np.sqrt((count + 4) / moments)) ** 2)
     return np.sqrt(likely / np.diag(inverse))[:, None] * inverse @ slope.T, 1 - at_worst / PRIOR_SD**2
+
+
+def _variances(slopes: Floats, chance: float) -> Floats:
+    """Noise in the slopes would pass for knowledge, so `chance` times what the rounds show is taken out of JᵀJ."""
+    noise = np.sqrt(slopes.var(axis=0, ddof=1).sum(axis=0) / len(slopes) + 1e-6)
+    scaled = slopes.mean(axis=0) / noise
+    values, vectors = np.linalg.eigh(scaled.T @ scaled)
+    vectors *= noise[:, None]
+    information = vectors * np.maximum(values - chance, 0) @ vectors.T
+    return np.diag(np.linalg.inv(information + np.eye(len(noise)) / PRIOR_SD**2))

@@ -1,0 +1,39 @@
+"""What a fit costs beside the baseline, and how well it recovers known values with every parameter free.
+
+python -m tests.benchmarks.fitting
+"""
+
+import time
+
+import chamber
+from tests.benchmarks import baseline
+from tests.benchmarks.clock import least_cpu_seconds
+from tests.inference.recovery import KNOWN
+
+CYCLES = 5000
+
+
+def cycle_seconds():
+    return least_cpu_seconds({"baseline": lambda: baseline.cued_intervals(CYCLES)}, rounds=2)["baseline"] / CYCLES
+
+
+def timed_fit(*arguments, **options):
+    before, start = cycle_seconds(), time.process_time()
+    fit = chamber.fit(*arguments, seed=2, **options)
+    seconds = time.process_time() - start
+    return fit, f"{seconds:.1f} s, or {2 * seconds / (before + cycle_seconds()):,.0f} baseline cycles"
+
+
+def main():
+    log = chamber.run("cued-intervals", "rat", params={"start": 0.5, "bout_rate": 0.8, "irt_sd": 0.6}, seed=1)
+    print("rat, 15 sessions of cued-intervals:", timed_fit(log, model="rat", sessions=range(16, 31))[1])
+    for name, (procedure, main_values, others) in KNOWN.items():
+        fit, cost = timed_fit(chamber.run(procedure, name, params=main_values | others, seed=1), model=name)
+        print(f"\n{name}, all of {procedure}: {cost}")
+        for row in fit.parameters.set_index("parameter").loc[[*main_values, *others]].itertuples():
+            true = (main_values | others)[row.Index]
+            print(f"  {row.Index:20}{true:7.3g}{row.estimate:8.3g} ± {row.se:<8.2g}{row.estimate / true - 1:+7.1%}")
+
+
+if __name__ == "__main__":
+    main()
