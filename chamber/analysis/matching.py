@@ -29,6 +29,9 @@ class _Type:
         """An interval that is unknown is like any."""
         return not abs(self.interval - other.interval) > _SAME_INTERVAL * self.interval
 
+    def same(self, other: Self) -> bool:
+        return self.probe == other.probe and np.isnan(self.interval) == np.isnan(other.interval) and self.like(other)
+
     def shared(self, other: Self) -> Self:
         """What both logs can show."""
         interval = other.interval if np.isnan(self.interval) else self.interval
@@ -52,6 +55,12 @@ class Matching:
     def of(cls, animal: Trials, model: Trials) -> Self:
         """By name where the logs share their names, and otherwise by the interval and whether it is a probe."""
         ours, theirs, tick = _types(animal), _types(model), max(clock_tick(animal), clock_tick(model))
+        if (_NAMELESS in ours) != (_NAMELESS in theirs):
+            remedy = "mark its cycles, under [cycles] in the codebook or with cycle_start rows, and import it again"
+            raise mistake("one of the logs has no cycles, so its trials cannot be matched", remedy)
+        if _overlap(animal) and not all(kind.probe for kind in ours.values()):
+            # A lane that never pays only keeps watch, as for a changeover, and has no response of its own.
+            ours = {name: kind for name, kind in ours.items() if not kind.probe}
         if shared := [name for name in ours if name in theirs]:
             for name in shared:
                 if not ours[name].like(theirs[name]):
@@ -66,7 +75,7 @@ class Matching:
         types = {str(kind): kind for kind in theirs.values()}
         conditions = {}
         for name, kind in ours.items():
-            alike = [label for label, other in types.items() if kind.probe == other.probe and kind.like(other)]
+            alike = [label for label, other in types.items() if kind.same(other)]
             if len(alike) == 1:
                 conditions[name], types[alike[0]] = alike[0], types[alike[0]].shared(kind)
         if not conditions:
@@ -114,6 +123,12 @@ def clock_tick(trials: Trials) -> int:
     times = np.concatenate([gaps, trials.ticks])
     fitting = (tick for tick in _CLOCKS if np.mean((times + 2) % tick <= 4) > 0.99)
     return next(fitting, 1) if len(gaps) >= _FEWEST_IRTS else 1
+
+
+def _overlap(trials: Trials) -> bool:
+    """Whether cycles run side by side."""
+    onset, session = trials.column("onset"), trials.table.groupby(["subject", "session"]).ngroup().to_numpy()
+    return bool(np.any((np.diff(session) == 0) & (onset[1:] < (onset + trials.column("duration"))[:-1] - _LAG)))
 
 
 def _names(trials: Trials) -> tuple[Ints, list[str]]:

@@ -110,7 +110,7 @@ def turing(
         scores.append(own.assign(floor=floor["score"], floor_se=floor["se"], subject=pair.subject))
         done.append(pair)
         if absent := pair.matching.unmatched(judged.where(judged.table["subject"] == pair.subject)):
-            notes.append(f"Left out, since the model has no such cycle: {', '.join(absent)}.")
+            notes.append(f"Left out, with no trials of the model to match: {', '.join(absent)}.")
         if progress:
             progress(len(done), judged.table["subject"].nunique())
     if not done:

@@ -40,7 +40,8 @@ class League:
         """Means over subjects, and AICc summed, with the model that the classifier finds hardest first."""
         models = self.scores.groupby("model", sort=False)
         table = models[["parameters", "omega_squared", "icc"]].mean()
-        table["aicc"], table["converged"] = models["aicc"].sum(min_count=1), models["converged"].sum(min_count=1)
+        table["aicc"] = models["aicc"].sum(min_count=1)
+        table["converged"] = pd.Series({name: one.goodness["converged"].sum() for name, one in self.fits.items()})
         means = {name: over_subjects(rows) for name, rows in self.judged.groupby("model")}
         for column, name in (("eq8", EQ8), ("classifier", CLASSIFIER)):
             table[[column, f"{column}_se"]] = pd.DataFrame({model: one.loc[name] for model, one in means.items()}).T
@@ -113,7 +114,7 @@ def _scores(pairs: dict[str, list[Pair]], fits: dict[str, Fit], seed: int) -> tu
                 {"model": name, "subject": pair.subject},
             )
             free = len(estimate.parameters) if estimate else 0
-            fitted = {"parameters": free, "converged": int(estimate.converged)} if estimate else {"aicc": None}
+            fitted = {"parameters": free} if estimate else {"aicc": None}
             rows.append(labels | curve_scores(pair.animal, pair.model, free) | fitted)
             judged.append(judge(pair.animal, pair.model, seed, explain=False, alternatives=False)[0].assign(**labels))
     return pd.DataFrame(rows), pd.concat(judged, ignore_index=True)

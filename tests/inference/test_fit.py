@@ -149,6 +149,23 @@ def test_a_mistake_is_named(options, message):
         quick(poisson(), **options)
 
 
+def test_trials_that_end_with_their_only_response_are_fitted_by_their_length():
+    rate = row(quick(poisson("C = /↓▲▼/\nS = 300 C")), "rate")
+    assert rate.estimate == pytest.approx(0.7, abs=3 * rate.se) and rate.se < 0.1
+
+
+def test_a_changeover_lane_is_not_taken_for_trials():
+    fit = quick(chamber.run("concurrent-vi", "poisson", seed=1), sessions=[1, 2])
+    assert "Cco" in fit.estimates[0].notes[0] and fit.goodness.misfit[0] < 3
+
+
+def test_a_log_without_cycles_is_refused():
+    log = poisson()
+    events = log.events[~log.events.event.isin(["cycle_start", "cycle_end"])].assign(cycle=0, cycle_type=None)
+    with pytest.raises(chamber.ChamberError, match="has no cycles"):
+        quick(Log(events, log.recipe))
+
+
 def test_the_wrong_interval_is_refused():
     log = poisson("fi = 10 s\nC = /fi ↓▲▼/\nS = 30 C")
     with pytest.raises(chamber.ChamberError, match="10 s for the animal, and 20 s for the model"):

@@ -38,17 +38,17 @@ class Objective:
             course, notes = course_of(own, procedure, space.model, before)
             matching = Matching.of(own, course.trials(space.model, seed, _TRIALS / 3))
             if unmatched := matching.unmatched(own):
-                notes.append(f"Left out, since the procedure has no such cycle: {', '.join(unmatched)}.")
+                notes.append(f"Left out, with no trials of the procedure to match: {', '.join(unmatched)}.")
             self._groups.append(group := _Group(f"{name} " * bool(name), course, matching, len(own) / len(animal)))
             parts.append(self._windows(group, own.assign(session=own.table["session"] + before), model=False))
             self.notes += notes
-        animal = Trials.join(parts)
+        responses, animal = int(animal.counts.sum()), Trials.join(parts)
         few = animal.table.groupby("condition")["condition"].transform("size") < FEWEST_A_CONDITION
         self.animal = animal.where(~few)
-        if len(self.animal) < FEWEST or not self.animal.counts.any():
+        if len(self.animal) < FEWEST or not responses:
             subjects = ", ".join(animal.table["subject"].unique())
             raise mistake(
-                f"subject {subjects} has {len(self.animal)} usable trials with {self.animal.counts.sum()} responses",
+                f"subject {subjects} has {len(self.animal)} usable trials with {responses} responses",
                 f"a fit needs {FEWEST} trials and some responses: use more sessions, --pooled, --subject or --response",
             )
         if few.any():
