@@ -26,8 +26,8 @@ _LEAST_SD = 0.05  # features are on scales where less than this is no difference
 _LEAST_SHRINKAGE = 0.5
 _FEWEST_SESSIONS = 5  # to see how much they differ
 _ABSENT = 3.0  # SDs by which every feature is off, if the model never finishes a trial of some condition
-_POINTS, _PAIRINGS = 31, 3  # of the records that the variety of trials is measured on
-_VARIETY, _MOST_VARIETY = 4.5, 3.0  # its weight, as one residual among many; the standard errors at which it levels off
+_POINTS, _PAIRINGS = 31, 5  # of the records that the variety of trials is measured on
+_VARIETY, _MOST_VARIETY = 8.0, 2.0  # its weight, as one residual among many; the standard errors at which it levels off
 _VARIETY_NOISE = _VARIETY**2 / 4
 
 
@@ -93,7 +93,7 @@ class Moments:
                 ours = self._records[cell.rows.take(np.arange(len(samples)) + 7 * shift, mode="wrap")]
                 theirs = np.roll(samples, len(samples) * shift // (2 * _PAIRINGS + 1), axis=0)
                 far, near = np.sort(np.abs([ours - samples, theirs - samples]), axis=2)[:, :, _POINTS // 2]
-                scores.append(np.tanh(8 * (far - near) / (far + near + 1e-9)))
+                scores.append(np.tanh(12 * (far - near) / (far + near + 1e-9)))
         score = np.concatenate(scores)
         errors = score.sum() / max(len(score), 1) * np.sqrt(self.trials)
         return float(_VARIETY * _MOST_VARIETY * np.tanh(errors / _MOST_VARIETY))

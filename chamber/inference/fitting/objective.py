@@ -16,7 +16,7 @@ from chamber.models.parameters import Model
 from chamber.notation import Procedure
 
 FEWEST, FEWEST_A_CONDITION = 20, 5  # trials
-_TRIALS = 900  # in a simulation of the usual size, for an animal with half as many
+_TRIALS, _USUAL = 1200, 450  # in a simulation of the usual size, for an animal with so many
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class Objective:
         if few.any():
             self.notes.append(f"Left out, with too few trials: {', '.join(animal.table['condition'][few].unique())}.")
         self.moments = Moments(self.animal)
-        twice = 2 * len(self.animal) / _TRIALS
-        self._size = effort * _TRIALS * float(np.clip(min(twice, np.sqrt(twice)), 1 / 3, 2))
+        relative = len(self.animal) / _USUAL
+        self._size = effort * _TRIALS * float(np.clip(min(relative, np.sqrt(relative)), 1 / 4, 1.3))
         self.relative_size = self._size / len(self.animal)
 
     def __call__(self, x: Floats, seed: int, size: float, *, exact: bool) -> Floats:

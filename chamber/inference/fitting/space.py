@@ -64,7 +64,9 @@ class Axis:
 
     @property
     def _size(self) -> float:
-        return abs(self.start) or 1.0
+        # A parameter that may change sign has no natural size near 0, unless its range gives it one.
+        width = 0 if self._sign else self.kind.high - self.kind.low
+        return max(abs(self.start), min(width / 3, 0.5) if width < math.inf else 0) or 1.0
 
 
 @dataclass(frozen=True)
