@@ -109,6 +109,32 @@ def certain(procedure: tree.Procedure, group: tree.Group, counted: Callable[[Nod
     def least(count: Expression) -> float:
         return count.value if isinstance(count, Constant) else bounds().count(count)[0]
 
+    def within(node: Node) -> float:
+        if (counts := counted(node)) or isinstance(node, tree.Cycle):
+            return counts
+        if isinstance(node, tree.Until):
+            each = 0 if node.criteria or node.caps else within(node.body)
+            return each and each * _certain_passes(node, bounds())
+        inside = [within(child) for child in tree.children(node)]
+        match node:
+            case tree.Repeat():
+                return least(node.count) * inside[0]
+            case tree.Shuffled():
+                return sum(least(count) * one for count, one in zip(node.counts, inside, strict=True))
+            case tree.Weighted() | tree.Lanes():
+                return min(inside)
+        return sum(inside)
+
+    return within(group.experiment)
+
+
+def _certain_passes(node: tree.Until, bounds: Bounds) -> float:
+    longest = bounds.duration(node.body)[1]
+    return min(bounds.duration(deadline)[0] for deadline in node.deadlines) // longest if 0 < longest < math.inf else 0
+
+
+def possible(procedure: tree.Procedure, kind: type[Node]) -> float:
+    """How many phases or sessions, at the most, an animal of any group goes through."""
     return max(most_runs(group.experiment, Bounds(group, procedure.responses), kind) for group in procedure.groups)
 
 
