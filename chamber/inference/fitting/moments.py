@@ -57,18 +57,21 @@ class Moments:
         self._cells: list[tuple[_Cell, Floats, Floats]] = []
         self._sessions = animal.table.groupby(["subject", "session"]).ngroup().to_numpy()
         self._shares: list[Floats] = []  # each trial's part in each residual
+        kinds = animal.table[["interval", "probe"]].to_numpy(dtype=float)
         for name, found in animal.table.groupby("condition").indices.items():
             rows = np.asarray(found)
-            columns = np.flatnonzero(np.isfinite(features[rows]).sum(axis=0) > 1)
-            own = features[rows][:, columns]
+            # Conditions with one interval share their weights, or the fit would lean to the lever with less variance.
+            kin = features[np.union1d(rows, np.flatnonzero((kinds == kinds[rows[0]]).all(axis=1)))]
+            columns = np.flatnonzero(np.isfinite(kin).sum(axis=0) > 1)
+            own = kin[:, columns]
             spread = np.flatnonzero(self._names[columns].str.startswith(_SPREAD))
-            scale = np.hypot(np.nanstd(own, axis=0), _LEAST_SD + 1 / len(rows))
+            scale = np.hypot(np.nanstd(own, axis=0), _LEAST_SD + 1 / len(kin))
             cell = _Cell(str(name), rows, columns, np.nanmean(own, axis=0), scale, spread)
             scores = cell.scores(features[rows])
             mean, size = scores.mean(axis=0), scores.shape[1]
             # A covariance from few trials is too unsure to invert, so it is drawn towards the identity.
-            shrinkage = max(size / (size + len(rows)), _LEAST_SHRINKAGE)
-            covariance = (1 - shrinkage) * np.cov(scores.T) + shrinkage * np.eye(size)
+            shrinkage = max(size / (size + len(kin)), _LEAST_SHRINKAGE)
+            covariance = (1 - shrinkage) * np.cov(cell.scores(kin).T) + shrinkage * np.eye(size)
             whiten = np.linalg.inv(np.linalg.cholesky(covariance / len(rows))).T
             self._cells.append((cell, mean, whiten))
             self._shares.append((scores - mean) @ whiten / len(rows))
