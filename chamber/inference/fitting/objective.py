@@ -55,7 +55,7 @@ class Objective:
             self.notes.append(f"Left out, with too few trials: {', '.join(animal.table['condition'][few].unique())}.")
         self.moments = Moments(self.animal)
         relative = len(self.animal) / _USUAL
-        self._size = effort * _TRIALS * float(np.clip(min(relative, np.sqrt(relative)), 1 / 4, 1.3))
+        self._size = effort * _TRIALS * float(np.clip(min(relative, np.sqrt(relative)), 1 / 4, 1.05))
         self.relative_size = self._size / len(self.animal)
 
     def __call__(self, x: Floats, seed: int, size: float, *, exact: bool) -> Floats:
