@@ -25,6 +25,7 @@ def euler(diffusion, seconds, trials=2500):
     ("diffusion", "options", "f"),
     [
         (0.045, {}, lambda x: np.maximum(x, 0)),
+        (0.08, {}, lambda x: np.maximum(x, 0)),
         (0.02, {"f": "power", "f_shape": 3}, lambda x: np.clip(x, 0, 1) ** 3),
     ],
 )

@@ -29,5 +29,5 @@ def assert_mean(sample, expected):
 
 
 def with_spread(binned):
-    """Each bin, its square, and its product with the next: means, variances and covariances."""
-    return np.column_stack([binned, binned**2, binned[:, 1:] * binned[:, :-1]])
+    """Each bin, its running total, its square, and its product with the next."""
+    return np.column_stack([binned, binned.cumsum(1), binned**2, binned[:, 1:] * binned[:, :-1]])
