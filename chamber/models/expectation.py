@@ -26,6 +26,11 @@ class ExpectingModel(TimingModel):
     irt_mean: float = parameter(0.54, 0.01, 100, "s", "mean of the Wald interresponse times in a packet", "published")
     irt_shape: float = parameter(0.71, 0.01, 1e6, "s", "shape λ of the Wald interresponse times", "published")
 
+    def settles_after(self) -> float:
+        """Until the first memory's SD has shrunk to 7 s."""
+        naive = self.learning_rate and self.interval is None
+        return math.log(max(self.initial_sd / 7, 1)) / self.learning_rate if naive else 0
+
 
 class Pattern:
     """E(t) in 1-s bins, kept as E(t) + t, the expected time of food. Eq. 6 then moves every bin towards d."""

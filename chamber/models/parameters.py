@@ -99,6 +99,10 @@ class Model(ABC):
             raise ChamberError(*(Problem(f"{message} '{name}'", suggest(name, known, listed)) for name in unknown))
         return replace(self, **self._read(values)) if values else self  # a user's __post_init__ may check nothing
 
+    def settles_after(self) -> float:
+        """The reinforced trials after which a random starting memory no longer shows, if the model has one."""
+        return 0
+
     def conflicts(self) -> list[Problem]:
         """Values that are each allowed but cannot go together."""
         return []

@@ -42,11 +42,10 @@ def judged_against_itself(pairs=30):
 def main():
     log = chamber.run("cued-intervals", "rat", params={"start": 0.5, "bout_rate": 0.8, "irt_sd": 0.6}, seed=1)
     print("rat, 15 sessions of cued-intervals:", timed_fit(log, model="rat", sessions=range(16, 31))[1])
-    for name, sessions in [*dict.fromkeys(KNOWN).items(), ("packet", range(16, 31))]:
-        procedure, main_values, others = KNOWN[name]
+    for name, (procedure, main_values, others) in KNOWN.items():
         log = chamber.run(procedure, name, params=main_values | others, seed=1)
-        fit, cost = timed_fit(log, model=name, sessions=sessions)
-        print(f"\n{name}, {sessions or 'all sessions'} of {procedure}: {cost}")
+        fit, cost = timed_fit(log, model=name)
+        print(f"\n{name} on {procedure}: {cost}")
         for row in fit.parameters.set_index("parameter").loc[[*main_values, *others]].itertuples():
             true = (main_values | others)[row.Index]
             print(f"  {row.Index:20}{true:7.3g}{row.estimate:8.3g} ± {row.se:<8.2g}{row.estimate / true - 1:+7.1%}")

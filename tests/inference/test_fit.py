@@ -39,6 +39,15 @@ def test_the_main_parameters_are_recovered_within_a_tenth(name):
     assert fit.goodness.converged.all() and fit.goodness.misfit[0] < 2 and fit.goodness.omega_squared[0] > 0.9
 
 
+def test_sessions_in_which_a_random_first_memory_still_shows_are_left_out_unless_named():
+    held = {key: value for key, value in MODELS["packet"]().values().items() if key != "threshold_mean"}
+    held |= {"learning_rate": 0.05}  # which takes 74 trials, so two sessions of 50
+    log = chamber.run_text(FI, "packet", params=held, seed=1)
+    fit = quick(log, "packet", params=held)
+    assert fit.goodness.trials[0] == 100 and "Sessions up to 2 are left out" in fit.estimates[0].notes[0]
+    assert quick(log, "packet", params=held, sessions=range(1, 5)).goodness.trials[0] == 200
+
+
 def test_an_animal_that_does_not_learn_has_its_drift_fitted():
     text = "C1 = /5 s N; 20 s ↓ n▲▼/\nC2 = /5 s N; 70 s n/\nS = 40 [C1 C2]\nP = 2 S"
     log = chamber.run_text(text, "prddm", params={"drift": 1 / 26, "learning_rate": 0}, seed=1)

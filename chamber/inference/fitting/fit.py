@@ -27,7 +27,8 @@ from chamber.inference.curves import curve_scores
 from chamber.inference.fitting.objective import Objective
 from chamber.inference.fitting.result import Estimate, Fit
 from chamber.inference.fitting.search import APPROACHES, REFINEMENTS, Search, Solution
-from chamber.inference.fitting.space import Bound, Freedom, Space
+from chamber.inference.fitting.settling import settled
+from chamber.inference.fitting.space import Bound, Freedom, Space, is_learning
 from chamber.inference.fitting.starts import estimates
 from chamber.models.parameters import Model
 from chamber.notation import Procedure, limits, load_procedure, parse
@@ -71,6 +72,11 @@ def fit(
     if isinstance(chosen, Fitted):
         raise mistake("this model has been fitted already", "name the model itself, and give values with --start")
     freedom = Freedom(list(params or {}), listed(free), start or {}, bounds or {})
+    notes: list[str] = []
+    if not (
+        listed(selection.get("sessions")) or any(map(is_learning, [*freedom.free, *freedom.start, *freedom.bounds]))
+    ):
+        trials, notes = settled(trials, chosen, before)
     animals: list[tuple[str | None, Trials]] = [(None, trials)] if pooled else [*each(trials, "subject")]
     # Every animal is checked before any is fitted.
     tasks = [_Task.of(name, own, stated, chosen, freedom, before, effort, seed) for name, own in animals]
@@ -81,7 +87,7 @@ def fit(
         tasks = [replace(task, tick=lambda: progress(next(rounds), _ROUNDS * len(animals))) for task in tasks]
     with closing(workers.map(_Task.run, tasks)) as done:
         for _, estimate in done:
-            found.append(estimate)
+            found.append(replace(estimate, notes=(*notes, *estimate.notes)))
             rounds = iter(range(_ROUNDS * len(found) + 1, _ROUNDS * len(tasks) + 1))
             if progress:
                 progress(_ROUNDS * len(found), _ROUNDS * len(tasks))
