@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from chamber.experiments.run import run as run
     from chamber.experiments.run import run_text as run_text
     from chamber.experiments.sweep import sweep as sweep
-    from chamber.inference.audit import audit as audit
+    from chamber.inference.audit.audit import audit as audit
     from chamber.inference.fitting.fit import fit as fit
     from chamber.inference.judging import turing as turing
     from chamber.inference.league import compare as compare

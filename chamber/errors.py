@@ -1,7 +1,8 @@
 """Users' mistakes: where they are, what is wrong and how to mend it."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -91,3 +92,17 @@ def read_text(path: Path, most_bytes: int) -> str:
     except UnicodeDecodeError as error:
         place = Place(str(path), error.object.count(b"\n", 0, error.start) + 1)
         raise mistake("the file is not UTF-8 text", "save it again with the encoding UTF-8", place) from None
+
+
+def at_place(error: ChamberError, place: Place | None) -> ChamberError:
+    """The error, with this place for any of its problems that has none of its own."""
+    return ChamberError(*(replace(problem, place=problem.place or place) for problem in error.args))
+
+
+@contextmanager
+def placed(place: Place) -> Iterator[None]:
+    """Show at this place any mistake that has none of its own."""
+    try:
+        yield
+    except ChamberError as error:
+        raise at_place(error, place) from None

@@ -44,7 +44,7 @@ class ChamberEnv(gymnasium.Env[Observation, int]):
         self._procedure = parsed = parse(procedure_text(procedure), os.fspath(procedure), self._settings)
         self._live: Live | None = None
         self.actions = ("wait", *self._new_subject(0).responses)
-        nodes = [node for one in parsed.groups for node in tree.walk(one.experiment)]
+        nodes = tree.all_nodes(parsed)
         stimuli = sorted({node.name for node in nodes if isinstance(node, tree.Stimulus)})
         reinforcers = sorted({node.name for node in nodes if isinstance(node, tree.Reinforcer)})
         self.features = tuple(map(str, [*stimuli, *(reinforcers or ["food"])]))

@@ -45,14 +45,15 @@ def _fit(time: Floats, rate: Floats) -> list[float] | None:
     def misses(shape: Floats) -> Floats:
         return curve(shape) - rate
 
-    smooth = np.convolve(rate - np.polyval(np.polyfit(time, rate, 1), time), np.hanning(len(time) // 5 + 3), "same")
+    off_line = rate - np.polyval(np.polyfit(time, rate, 1), time)
+    smooth = np.convolve(off_line, np.hanning(len(time) // 5 + 3), "same")
     centre = time[smooth.argmax()]
     guess = [np.ptp(rate), centre, max(centre / 3, step), 0, rate.min() + 1e-9]
     bounds = ([0, 0, step / 2, -np.inf, 0], [np.inf, end + step, end, np.inf, np.inf])
     fit = least_squares(misses, guess, bounds=bounds, x_scale="jac")
     height, centre, sd, slope, level = fit.x
     error, spare = max(2 * fit.cost, 1e-300), len(time) - 5
-    line = np.sum((np.polyval(np.polyfit(time, rate, 1), time) - rate) ** 2)
+    line = np.sum(off_line**2)
     fitted = curve(fit.x)
     # A curve that only rises, or only falls, has no peak in the window.
     turns = fitted.max() - max(fitted[0], fitted[-1]) > 0.1 * np.ptp(fitted)

@@ -23,9 +23,9 @@ def session_totals(log: Source, *, response: Choice = None) -> pd.DataFrame:
         rows.labels(rows.session_first, *SESSION).assign(
             response=name,
             seconds=seconds,
-            responses=per_session(rows, found),
+            responses=(responses := per_session(rows, found)),
             reinforcers=reinforcers,
-            rate=60 * ratio(per_session(rows, found), seconds),
+            rate=60 * ratio(responses, seconds),
             reinforcer_rate=60 * ratio(reinforcers, seconds),
         )
         for name, found in (_named(rows, response) or {"none": rows.named()}).items()

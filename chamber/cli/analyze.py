@@ -88,7 +88,7 @@ def command(
     """
     from chamber.analysis.catalogue import ANALYSES, analyze, lookup
     from chamber.data.log import load
-    from chamber.data.output import check_not_input, check_target
+    from chamber.data.output import check_outputs
     from chamber.data.results import save_table, write_table
 
     options = {name: value for name, value in given.items() if value is not None}
@@ -107,9 +107,7 @@ def command(
             which = ", ".join(name for name, one in ANALYSES.items() if one.exact)
             raise mistake("--exact does not apply here", f"use it, without --bin, for {which}")
         options["bin"] = None
-    if out is not None:
-        check_target(out, [".csv"])
-        check_not_input(out, [Path(name) for name in (log, against) if name])
+    check_outputs([Path(name) for name in (log, against) if name], (out, [".csv"]))
     table = analyze(load(log), analysis, against=load(against) if against else None, **options)
     if out is None:
         write_table(table, sys.stdout.buffer)

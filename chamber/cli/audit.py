@@ -16,14 +16,12 @@ from chamber.cli import options
 def command(log: Path, procedure: str | None, settings: dict[str, str], tolerance: float, out: Path | None) -> None:
     """Check that the box did what a procedure says. Exits with 1 if it did not."""
     from chamber.data.log import load
-    from chamber.data.output import check_not_input, check_target
+    from chamber.data.output import check_outputs
     from chamber.data.results import save_table
     from chamber.inference.audit import audit
     from chamber.views.audit import audit_text
 
-    if out:
-        check_target(out, [".csv"])
-        check_not_input(out, [log])
+    check_outputs([log], (out, [".csv"]))
     result = audit(load(log), procedure, set=settings, tolerance=tolerance)
     if out:
         save_table(result.departures, out)

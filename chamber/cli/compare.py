@@ -7,7 +7,7 @@ import click
 
 from chamber.cli import options
 from chamber.cli.analyze import names
-from chamber.cli.fit import check_outputs, fitting, selecting, sessions
+from chamber.cli.fit import fitting, selecting, sessions
 from chamber.cli.progress import progress_bar
 
 
@@ -24,6 +24,7 @@ def command(log: Path, settings: dict[str, str], out: Path | None, table: Path |
     \b
     chamber compare rats.parquet --procedure cued-intervals --model rat,packet,prddm --out league.html
     """
+    from chamber.data.output import check_outputs
     from chamber.data.results import save_table
     from chamber.inference.league import compare
     from chamber.views.league import league_page

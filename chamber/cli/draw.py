@@ -14,13 +14,12 @@ from chamber.cli import options
 @click.option("--out", type=Path, metavar="FILE", help="A .svg or .png file.  [default: the procedure's name, as .svg]")
 def command(procedure: str, settings: dict[str, str], seed: int, out: Path | None) -> None:
     """Draw a time-line diagram of each cycle type."""
-    from chamber.data.output import atomic, check_not_input, check_target
+    from chamber.data.output import atomic, check_outputs
     from chamber.notation import load_procedure
 
     checked = load_procedure(procedure, settings)
     out = out or Path(f"{Path(procedure).stem}.svg")
-    check_target(out, (".svg", ".png"))
-    check_not_input(out, [Path(procedure)])
+    check_outputs([Path(procedure)], (out, (".svg", ".png")))
     for warning in checked.warnings:
         click.echo(f"{warning}\n", err=True)
     from chamber.views.timeline import draw

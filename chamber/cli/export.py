@@ -15,10 +15,9 @@ def command(log: Path, out: Path) -> None:
     """
     from chamber.data import formats
     from chamber.data.event_list import write_event_list
-    from chamber.data.output import check_not_input, check_target
+    from chamber.data.output import check_outputs
 
-    check_target(out, (*formats.SUFFIXES, ".txt"))
-    check_not_input(out, [log])
+    check_outputs([log], (out, (*formats.SUFFIXES, ".txt")))
     events, recipe = formats.read(log)
     if out.suffix.lower() == ".txt":
         click.echo(f"Wrote {out} and its codebook, {write_event_list(out, events)}.")

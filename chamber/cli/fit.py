@@ -46,15 +46,6 @@ def fitting(command: options.Command) -> options.Command:
     return command
 
 
-def check_outputs(inputs: list[Path], *outputs: tuple[Path | None, tuple[str, ...]]) -> None:
-    from chamber.data.output import check_not_input, check_target
-
-    for path, suffixes in outputs:
-        if path:
-            check_target(path, suffixes)
-            check_not_input(path, inputs)
-
-
 @click.command("fit")
 @selecting
 @options.model
@@ -70,6 +61,7 @@ def command(log: Path, settings: dict[str, str], out: Path | None, report: Path 
     \b
     chamber fit rats.parquet --procedure cued-intervals --model rat --sessions odd --out fitted.toml
     """
+    from chamber.data.output import check_outputs
     from chamber.inference.fitting.fit import fit
     from chamber.views.fit import fit_page
     from chamber.views.page import SUFFIXES

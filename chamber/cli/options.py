@@ -24,6 +24,11 @@ def _pairs(ctx: click.Context, param: click.Parameter, given: Sequence[str]) -> 
     return pairs
 
 
+def pairs(*names: str, help: str) -> Callable[[Command], Command]:
+    """An option that takes NAME=VALUE, any number of times."""
+    return click.option(*names, metavar="NAME=VALUE", multiple=True, callback=_pairs, help=help)
+
+
 def seconds(_context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
@@ -37,12 +42,8 @@ procedure = click.argument("procedure")
 model = click.option(
     "--model", metavar="MODEL", help="A name from `chamber list`, file.py:Class or fitted.toml.  [default: packet]"
 )
-params = click.option(
-    "--param", "params", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Set a parameter of the model."
-)
-settings = click.option(
-    "--set", "settings", metavar="NAME=VALUE", multiple=True, callback=_pairs, help="Set a parameter of the procedure."
-)
+params = pairs("--param", "params", help="Set a parameter of the model.")
+settings = pairs("--set", "settings", help="Set a parameter of the procedure.")
 subjects = click.option("--subjects", type=int, default=1, show_default=True, help="Animals in each group.")
 seed = click.option("--seed", type=int, help="The same seed gives the same result.  [default: drawn, and shown]")
 jobs = click.option("--jobs", type=int, default=1, show_default=True, help="Processes to use; -1 for one a core.")
@@ -58,11 +59,6 @@ max_subjects = click.option("--max-subjects", type=int, metavar="N", help="Chang
 max_events = click.option("--max-events", type=int, metavar="N", help="Change the limit on simulated events.")
 max_cells = click.option("--max-cells", type=int, metavar="N", help="Change the limit on the cells of a grid.")
 plot = click.option("--plot", type=Path, metavar="FILE", help="Save a figure, as .png, .svg or .pdf.")
-
-
-def pairs(*names: str, help: str) -> Callable[[Command], Command]:
-    """An option that takes NAME=VALUE, any number of times."""
-    return click.option(*names, metavar="NAME=VALUE", multiple=True, callback=_pairs, help=help)
 
 
 def running(command: Command) -> Command:

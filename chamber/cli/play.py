@@ -36,7 +36,6 @@ def command(file: str | None, models: tuple[str, ...], port: int | None, no_open
         raise click.BadParameter("give a whole number of 1 or more", param_hint="--max-events")
     routes = Routes(Document(file), dict(map(_named, models)), **options.given(limits))
     with suppress(KeyboardInterrupt), closing(routes), listen(routes, port) as server:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, in every worker
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         click.echo(server.address)
         click.echo("The playground is at this address until you press Ctrl+C.", err=True)

@@ -32,14 +32,11 @@ def command(procedure: str, settings: dict[str, str], out: Path, log: Path | Non
     The responses are those that `chamber run` gives with the same seed.
     """
     from chamber.data.formats import SUFFIXES
-    from chamber.data.output import check_not_input, check_target
+    from chamber.data.output import check_outputs
     from chamber.data.results import save_table
     from chamber.experiments.inner_state import record_state
 
-    for path, suffixes in [(out, (".csv",)), (log, SUFFIXES)]:
-        if path:
-            check_target(path, suffixes)
-            check_not_input(path, [Path(procedure)])
+    check_outputs([Path(procedure)], (out, [".csv"]), (log, SUFFIXES))
     if log and log.resolve() == out.resolve():
         raise mistake(f"{out}: the log would overwrite the states", "give --log and --out different names")
     with progress_bar("subjects") as progress:

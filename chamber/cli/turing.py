@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from chamber.cli import options
-from chamber.cli.fit import check_outputs, selecting
+from chamber.cli.fit import selecting
 from chamber.cli.progress import progress_bar
 
 
@@ -19,6 +19,7 @@ def command(log: Path, model: str, settings: dict[str, str], out: Path | None, *
 
     MODEL is a second log, or a .toml file from `chamber fit`. Sessions that it was fitted on are left out.
     """
+    from chamber.data.output import check_outputs
     from chamber.data.results import save_table
     from chamber.inference.judging import turing
     from chamber.views.page import SUFFIXES

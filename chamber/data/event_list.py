@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from chamber.data.importers.codebook import LABELS
-from chamber.data.importers.draft import toml, toml_key
 from chamber.data.output import as_text, atomic
 from chamber.data.table import Kind, conform, standard_name, usual_kind
+from chamber.data.toml_text import toml, toml_key
 from chamber.errors import ChamberWarning, Problem, mistake
 
 # 8, 10, 19, 20 and 53 are in their Fig. 1; the others are as in that laboratory's cued fixed-interval files.

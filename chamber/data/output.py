@@ -27,6 +27,14 @@ def check_not_input(path: Path, inputs: Iterable[Path]) -> None:
         raise mistake(f"{path}: this is one of the files being read", "give another name to --out")
 
 
+def check_outputs(inputs: Sequence[Path], *outputs: tuple[Path | None, Sequence[str]]) -> None:
+    """Check each output that was asked for, given with its allowed suffixes."""
+    for path, suffixes in outputs:
+        if path:
+            check_target(path, suffixes)
+            check_not_input(path, inputs)
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """A scratch path that replaces `path` only once it has been written whole."""

@@ -21,7 +21,6 @@ from chamber.models.parameters import Model
 from chamber.models.protocol import Setting
 from chamber.notation import limits, tree
 from chamber.notation.bounds import Bounds
-from chamber.notation.expressions import Count, Since
 from chamber.notation.tree import Node
 
 
@@ -151,8 +150,7 @@ def _setting(procedure: tree.Procedure, group: tree.Group, swaps: dict[str, str]
     responses = (*procedure.responses, *(f"{name}_off" for name in procedure.responses))
 
     def wanted(group: tree.Group) -> set[str]:
-        waited = {node.event for node in tree.walk(group.experiment) if isinstance(node, tree.Response)}
-        return waited | ({t.event for t in tree.all_terms(group) if isinstance(t, Count | Since)} & set(responses))
+        return tree.watched_events(group) & set(responses)
 
     # A group that waits for nothing, such as a yoked control, responds as the others do.
     names = wanted(group) or {name for other in procedure.groups for name in wanted(other)} or {"head"}

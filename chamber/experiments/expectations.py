@@ -4,13 +4,12 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from chamber.data.importers.settings import Settings
-from chamber.errors import ChamberError, Place, Problem, mistake, suggest
+from chamber.errors import ChamberError, Place, Problem, mistake, placed, suggest
 from chamber.experiments import limits
 from chamber.experiments.animals import Script, choose_model, replay
 from chamber.experiments.design import written
@@ -79,15 +78,6 @@ def find(path: Path) -> list[Path]:
     if not found:
         raise mistake(f"{path}: there are no expectations here", f"for fi.brown, write them in fi{SUFFIX} beside it")
     return found
-
-
-@contextmanager
-def placed(place: Place) -> Iterator[None]:
-    """Show at this place any mistake that has none of its own."""
-    try:
-        yield
-    except ChamberError as error:
-        raise ChamberError(*(replace(problem, place=problem.place or place) for problem in error.args)) from None
 
 
 def read_expectations(path: Path, **running: Any) -> list[Expectation]:

@@ -45,7 +45,7 @@ def findings(
         for responder, group, point in reached
         if responder == "silent" and group in operant and point.gives not in (None, "shock")
     ]
-    nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+    nodes = tree.all_nodes(procedure)
     places = {node.name: node.body.place for node in nodes if isinstance(node, tree.Cycle)}
     several = [key for key in ("group", "phase") if sessions[key].nunique() > 1]
     parts = sessions.groupby(["group", "phase"], sort=False)

@@ -1,6 +1,5 @@
 """Fitted animals as a model, and the TOML file that holds them. docs/fitting.md describes the file."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -11,7 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from chamber.data.importers.settings import Settings
-from chamber.errors import ChamberError, mistake, suggest
+from chamber.data.toml_text import toml, toml_key
+from chamber.errors import ChamberError, at_place, mistake, placed, suggest
 from chamber.models import find_model
 from chamber.models.guard import make_animal
 from chamber.models.parameters import Model, Parameter
@@ -114,11 +114,9 @@ def read_fit(name: str | os.PathLike[str]) -> Fitted:
 
 def _base(file: Settings, path: Path) -> Model:
     name = file.need("model", str, 'name the model, as in model = "rat"')
-    try:
+    with placed(file.place("model")):
         # A plug-in's path counts from the file, so that the two can be moved together.
         return find_model(os.path.normpath(path.parent / name) if ".py" in name.lower() else name)
-    except ChamberError as error:
-        raise _placed(error, file, "model") from None
 
 
 def _having(model: Model, *tables: Settings) -> Model:
@@ -132,12 +130,8 @@ def _having(model: Model, *tables: Settings) -> Model:
                 raise table.mistake(name, read.message, read.remedy)
     try:
         return model.having({name: value for table in tables for name, value in table.values.items()})
-    except ChamberError as error:
-        raise _placed(error, tables[-1], "params") from None
-
-
-def _placed(error: ChamberError, table: Settings, key: str) -> ChamberError:
-    return ChamberError(*(replace(problem, place=problem.place or table.place(key)) for problem in error.args))
+    except ChamberError as error:  # finding a place reads the whole file, so it is not done for every subject
+        raise at_place(error, tables[-1].place("params")) from None
 
 
 def _origin(file: Settings) -> Origin:
@@ -158,18 +152,9 @@ def _origin(file: Settings) -> Origin:
 
 def toml_table(path: Iterable[str], values: Mapping[str, object], comments: Mapping[str, str] | None = None) -> str:
     """One table of a TOML file. Values of None are left out."""
-    lines = [f"[{header}]"] if (header := ".".join(map(_key, path))) else []
+    lines = [f"[{header}]"] if (header := ".".join(map(toml_key, path))) else []
     for name, value in values.items():
         if value is not None:
-            line, comment = f"{_key(name)} = {_value(value)}", (comments or {}).get(name)
+            line, comment = f"{toml_key(name)} = {toml(value)}", (comments or {}).get(name)
             lines.append(f"{line:<30}  # {' '.join(comment.split())}" if comment else line)
     return "\n".join(lines)
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
-
-
-def _value(value: object) -> str:
-    # JSON's numbers, strings and lists are TOML's too, but for the delete character.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -96,7 +96,7 @@ class Measures:
         for counted in filter(None, map(_COUNT.fullmatch, self.names)):
             check_event(counted[1], events_of(procedure))
         responses = [*procedure.responses, *(f"{name}_off" for name in procedure.responses), "all"]
-        nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+        nodes = tree.all_nodes(procedure)
         cycles = sorted({node.name for node in nodes if isinstance(node, tree.Cycle)})
         events = [*events_of(procedure), *Kind]
         for option, known in {"response": responses, "cycle_type": cycles, "align": events, "until": events}.items():

@@ -12,7 +12,6 @@ from chamber.models.parameters import Model, parameter
 from chamber.models.poisson import Poisson
 from chamber.models.protocol import Animal, Percept, Setting, Times
 from chamber.notation import Procedure, tree
-from chamber.notation.expressions import Count, Since
 
 _BOUT, _HASTE = 5, 10  # a bursty responder's mean responses in a bout, and how much faster than its mean they come
 LEAST_RATE, MOST_RATE = 0.001, 100.0
@@ -58,8 +57,7 @@ class OneSided(Poisson):
 
 def awaited(group: tree.Group, procedure: Procedure) -> list[str]:
     """The responses that a group's procedure waits for or counts."""
-    events = {node.event for node in tree.walk(group.experiment) if isinstance(node, tree.Response)}
-    events |= {term.event for term in tree.all_terms(group) if isinstance(term, Count | Since)}
+    events = tree.watched_events(group)
     return [name for name in procedure.responses if {name, f"{name}_off"} & events]
 
 

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chamber.errors import ChamberError, Problem, mistake
+from chamber.errors import ChamberError, Problem, mistake, placed
 from chamber.experiments import limits
 from chamber.experiments.assemble import event_table
-from chamber.experiments.expectations import Bound, Expectation, Timed, find, placed, read_expectations
+from chamber.experiments.expectations import Bound, Expectation, Timed, find, read_expectations
 from chamber.experiments.study import Cell, study
 from chamber.experiments.subjects import Batch, run_batches
 from chamber.models.replay import Replay

@@ -1,7 +1,7 @@
 """The trials of a log that a fit or a judge is to use."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -11,6 +11,8 @@ from chamber.analysis import Trials
 from chamber.analysis.selection import Choice, listed
 from chamber.data.log import Log, load
 from chamber.errors import mistake
+from chamber.experiments.design import written
+from chamber.notation import Procedure, load_procedure, parse
 
 LogChoice = Log | str | os.PathLike[str]
 _HALVES = {"odd": 1, "even": 0}
@@ -34,6 +36,18 @@ def opened(log: LogChoice) -> Log:
 def log_seed(log: Log) -> str | None:
     """What tells one simulated log's subject 1 from another's."""
     return None if log.recipe.get("seed") is None else str(log.recipe["seed"])
+
+
+def stated_procedure(
+    log: Log, procedure: str | os.PathLike[str] | None, given: Mapping[str, object] | None
+) -> tuple[Procedure, dict[str, str]]:
+    """The named procedure, or else the one in a simulated log's recipe; and its settings."""
+    if procedure is not None:
+        return load_procedure(procedure, settings := written(given)), settings
+    if "procedure_text" not in log.recipe:
+        raise mistake("this log does not say which procedure it followed", "name one with --procedure")
+    settings = log.recipe["set"] | written(given)
+    return parse(log.recipe["procedure_text"], log.recipe["procedure"], settings), settings
 
 
 def selected(log: Log, **selection: Unpack[Selection]) -> Trials:

@@ -19,8 +19,16 @@ from chamber.errors import mistake
 from chamber.experiments.design import chosen_seed
 from chamber.experiments.fitted import Fitted, Origin, names_fit, read_fit
 from chamber.experiments.run import Progress
-from chamber.inference.animals import LogChoice, Selection, each, log_seed, opened, selected, sessions_of
-from chamber.inference.fitting.fit import stated_procedure
+from chamber.inference.animals import (
+    LogChoice,
+    Selection,
+    each,
+    log_seed,
+    opened,
+    selected,
+    sessions_of,
+    stated_procedure,
+)
 from chamber.inference.fitting.result import Fit
 from chamber.inference.fitting.simulation import course_of
 from chamber.models.parameters import Model

@@ -14,9 +14,9 @@ from chamber.experiments.animals import choose_model
 from chamber.experiments.design import chosen_seed
 from chamber.experiments.run import Progress
 from chamber.experiments.sweep import named_models, shared_out
-from chamber.inference.animals import LogChoice, Selection, each, opened, selected, sessions_of
+from chamber.inference.animals import LogChoice, Selection, each, opened, selected, sessions_of, stated_procedure
 from chamber.inference.curves import curve_scores
-from chamber.inference.fitting.fit import fit, stated_procedure
+from chamber.inference.fitting.fit import fit
 from chamber.inference.fitting.result import Fit
 from chamber.inference.judging import CLASSIFIER, EQ8, Pair, imitation, judge, over_subjects
 from chamber.models.parameters import Model

@@ -6,10 +6,10 @@ import sysconfig
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import FrozenInstanceError, replace
+from dataclasses import FrozenInstanceError
 from pathlib import Path
 
-from chamber.errors import ChamberError, Place, mistake
+from chamber.errors import ChamberError, Place, at_place, mistake
 
 _LIBRARIES = (str(Path(__file__).parents[1] / "_")[:-1], *map(sysconfig.get_path, ("stdlib", "purelib")), "<frozen")
 FAULTS = Exception, SystemExit  # a model's sys.exit() would end the run as if all were well
@@ -31,7 +31,7 @@ def definition(thing: object) -> Place | None:
 def blame(error: BaseException, model: Place | None = None) -> ChamberError:
     """An exception as a mistake at its last line in the model's file or outside the libraries, or else at the model."""
     if isinstance(error, ChamberError):
-        return ChamberError(*(replace(problem, place=problem.place or model) for problem in error.args))
+        return at_place(error, model)
     home = model and model.file
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.line]  # generated code has none
     own = [frame for frame in frames if frame.filename == home or not frame.filename.startswith(_LIBRARIES)]

@@ -29,7 +29,7 @@ def explain(procedure: tree.Procedure) -> str:
 def accounts(procedure: tree.Procedure) -> list[Account]:
     """One for each group."""
     words = Words(procedure)
-    nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+    nodes = tree.all_nodes(procedure)
     cycles, sessions = (
         {node.name for node in nodes if isinstance(node, level) and tree.has_wait(node)}
         for level in (tree.Cycle, tree.Session)
@@ -130,7 +130,7 @@ def _swaps(words: Words, model: Passage, other: Passage) -> list[str]:
 
 
 def _variables(procedure: tree.Procedure, words: Words) -> list[str]:
-    nodes = (node for group in procedure.groups for node in tree.walk(group.experiment))
+    nodes = tree.all_nodes(procedure)
     rebound = {variable.name for node in nodes if isinstance(node, tree.Session) for variable in node.variables}
 
     def starts(variable: tree.Declared) -> str:
@@ -157,7 +157,7 @@ def _lists(procedure: tree.Procedure) -> list[str]:
 
 
 def _conventions(procedure: tree.Procedure) -> list[str]:
-    nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+    nodes = tree.all_nodes(procedure)
     terms = [term for group in procedure.groups for term in tree.all_terms(group)]
     untils = [node for node in nodes if isinstance(node, tree.Until)]
     in_sessions = [until for until in untils if not any(isinstance(n, tree.Session) for n in tree.walk(until))]

@@ -101,7 +101,7 @@ class Words:
     """Knows what sort of event each name of one procedure is."""
 
     def __init__(self, procedure: tree.Procedure) -> None:
-        nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+        nodes = tree.all_nodes(procedure)
         self._marks = {node.text for node in nodes if isinstance(node, tree.Mark)}
         self.responses = procedure.responses
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import dataclass_transform
 
 from chamber.errors import Place, Problem
-from chamber.notation.expressions import Apply, Condition, Constant, Draw, Expression
+from chamber.notation.expressions import Apply, Condition, Constant, Count, Draw, Expression, Since
 
 
 @dataclass_transform(frozen_default=True)
@@ -239,6 +239,11 @@ def walk(node: Node) -> Iterator[Node]:
         pending += node._children[::-1]
 
 
+def all_nodes(procedure: Procedure) -> list[Node]:
+    """The nodes of every group's experiment."""
+    return [node for group in procedure.groups for node in walk(group.experiment)]
+
+
 def has_wait(node: Node) -> bool:
     return node._has_wait
 
@@ -294,6 +299,12 @@ def all_terms(group: Group) -> Iterator[Expression]:
                 found += [side for criterion in node.criteria for side in sides(criterion.condition)]
                 found += [cap.count for cap in node.caps]
     return (term for expression in found for term in terms(expression))
+
+
+def watched_events(group: Group) -> set[str]:
+    """The responses that a group's experiment waits for, and the events that it counts or times."""
+    waited = {node.event for node in walk(group.experiment) if isinstance(node, Response)}
+    return waited | {term.event for term in all_terms(group) if isinstance(term, Count | Since)}
 
 
 def event_of(node: Node) -> str | None:

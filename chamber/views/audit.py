@@ -5,6 +5,7 @@ import math
 import pandas as pd
 
 from chamber.inference.audit import Audit
+from chamber.views.studies import printable
 from chamber.views.tables import as_columns
 
 _SHOWN = 25
@@ -32,7 +33,7 @@ def audit_text(audit: Audit) -> str:
     verdict = "did what the procedure says" if audit.passed else "departed from the procedure"
     tally = "" if audit.passed else f": {len(departures):,} departure(s), and {misfits} distribution(s) that do not fit"
     parts.append(f"In {audit.sessions:,} session(s), the box {verdict}{tally}.")
-    return "".join(c if c.isprintable() or c == "\n" else " " for c in "\n\n".join(parts))
+    return printable("\n\n".join(parts))
 
 
 def _table(table: pd.DataFrame, number: str) -> str:

@@ -1,7 +1,5 @@
 """A first look at a lab's file, and a codebook to finish. The unit of time is always left to the user."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -22,6 +20,7 @@ from chamber.data.importers.record import MOST_BYTES
 from chamber.data.importers.sessions import natural
 from chamber.data.importers.summary import counted
 from chamber.data.sheet import sheet_under
+from chamber.data.toml_text import toml, toml_key
 from chamber.errors import ChamberError, Place, mistake
 
 _TICKS = {"1 ms": 0.001, "2 ms": 0.002, "10 ms": 0.01, "0.1 s": 0.1, "1 s": 1.0}
@@ -61,16 +60,6 @@ def draft_codebook(paths: Paths) -> str:
     codes = sorted(dict(look.codes.most_common(_MOST_CODES)), key=natural)
     lines += [f'# {toml_key(code)} = ""  # ×{look.codes[code]:,}' for code in codes]
     return "\n".join([*lines, "", "[cycles]", "# trial = { start = CODE, end = CODE }", ""])
-
-
-def toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{toml_key(key)} = {toml(each)}" for key, each in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
-
-
-def toml_key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else toml(key)
 
 
 def _named(path: Path) -> _Look:

@@ -11,13 +11,14 @@ import pandas as pd
 from chamber.data.log import Log
 from chamber.data.table import Kind
 from chamber.errors import ChamberError, Place, Problem, mistake
+from chamber.inference.animals import stated_procedure
 from chamber.inference.audit import distributions
 from chamber.inference.audit.evidence import is_random
 from chamber.inference.audit.findings import Findings
 from chamber.inference.audit.following import Showing
 from chamber.inference.audit.replaying import Outcome, Reading, RecordedMaster, replay, when
 from chamber.inference.audit.trace import Trace, read_trace
-from chamber.notation import Procedure, limits, load_procedure, parse, tree
+from chamber.notation import Procedure, limits, tree
 from chamber.notation.tokens import SECOND
 
 _MOST_SWAPPED = 4  # stimuli whose every assignment is tried
@@ -46,12 +47,7 @@ def audit(
     """Hold a log against a procedure, by default the one in its recipe. `tolerance` is in seconds."""
     if not 0 <= tolerance <= 60:
         raise mistake(f"the tolerance cannot be {tolerance}", "give seconds, from 0 to 60")
-    if procedure is not None:
-        stated = load_procedure(procedure, set)
-    elif "procedure_text" in log.recipe:
-        stated = parse(log.recipe["procedure_text"], log.recipe["procedure"], {**log.recipe["set"], **(set or {})})
-    else:
-        raise mistake("this log does not say which procedure it followed", "name one with --procedure")
+    stated, _ = stated_procedure(log, procedure, set)
     if log.events.empty or not log.events["session"].between(1, limits.SESSIONS).all():
         raise mistake("the log has no sessions that can be audited", f"number them from 1 to {limits.SESSIONS:,}")
     return _Auditor(log, stated, round(tolerance * SECOND)).audit()
@@ -60,7 +56,7 @@ def audit(
 class _Auditor:
     def __init__(self, log: Log, procedure: Procedure, tolerance: int) -> None:
         self.log, self.procedure, self.notes = log, procedure, list[str]()
-        events, nodes = log.events, [node for group in procedure.groups for node in tree.walk(group.experiment)]
+        events, nodes = log.events, tree.all_nodes(procedure)
         kinds: dict[str, str] = dict(events[["event", "kind"]].drop_duplicates().itertuples(index=False))
         given = {event for node in nodes if isinstance(node, tree.ACTIONS) and (event := tree.event_of(node))}
         exact, laned = "procedure_text" in log.recipe, bool(events["lane"].any())

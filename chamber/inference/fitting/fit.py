@@ -17,12 +17,21 @@ from chamber.analysis.selection import listed
 from chamber.data.log import Log
 from chamber.errors import mistake
 from chamber.experiments.animals import ModelChoice, choose_model
-from chamber.experiments.design import chosen_seed, warn, written
+from chamber.experiments.design import chosen_seed, warn
 from chamber.experiments.fitted import Fitted, Member, Origin
 from chamber.experiments.limits import whole
 from chamber.experiments.run import Progress
 from chamber.experiments.workers import Workers
-from chamber.inference.animals import LogChoice, Selection, each, log_seed, opened, selected, sessions_of
+from chamber.inference.animals import (
+    LogChoice,
+    Selection,
+    each,
+    log_seed,
+    opened,
+    selected,
+    sessions_of,
+    stated_procedure,
+)
 from chamber.inference.curves import curve_scores
 from chamber.inference.fitting.objective import Objective
 from chamber.inference.fitting.result import Estimate, Fit
@@ -31,7 +40,7 @@ from chamber.inference.fitting.settling import settled
 from chamber.inference.fitting.space import Bound, Freedom, Space, is_learning
 from chamber.inference.fitting.starts import estimates
 from chamber.models.parameters import Model
-from chamber.notation import Procedure, limits, load_procedure, parse
+from chamber.notation import Procedure, limits
 
 NOT_IDENTIFIED, AT_A_BOUND = "not identified", "at a bound"
 _ROUNDS = APPROACHES + REFINEMENTS
@@ -95,18 +104,6 @@ def fit(
     origin = Origin(stated.name, settings, used, before, log_seed(source))
     fitted = Fitted(members=tuple(one.member for one in found), origin=origin)
     return Fit(fitted, tuple(found), seed, None if isinstance(log, Log) else os.fspath(log))
-
-
-def stated_procedure(
-    log: Log, procedure: str | os.PathLike[str] | None, given: Mapping[str, object] | None
-) -> tuple[Procedure, dict[str, str]]:
-    """The named procedure, or else the one in a simulated log's recipe; and its settings."""
-    if procedure is not None:
-        return load_procedure(procedure, settings := written(given)), settings
-    if "procedure_text" not in log.recipe:
-        raise mistake("this log does not say which procedure it followed", "name one with --procedure")
-    settings = log.recipe["set"] | written(given)
-    return parse(log.recipe["procedure_text"], log.recipe["procedure"], settings), settings
 
 
 @dataclass(frozen=True, eq=False)

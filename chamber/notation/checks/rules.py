@@ -38,7 +38,7 @@ def check_nodes(group: tree.Group, bounds: Bounds, source: Source) -> None:
 def check_offsets(procedure: tree.Procedure, source: Source, vocabulary: Vocabulary) -> None:
     if source.failed:  # the onset may be in what could not be read
         return
-    nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+    nodes = tree.all_nodes(procedure)
     switches = [node for node in nodes if isinstance(node, tree.Stimulus | tree.Reinforcer)]
     turned_on = {node.name for node in switches if node.on}
     for node in switches:

@@ -39,7 +39,7 @@ def timeline(request: Request) -> Json:
 
 def apparatus(procedure: Procedure) -> Json:
     """What the drawn chamber needs in it."""
-    nodes = [node for group in procedure.groups for node in tree.walk(group.experiment)]
+    nodes = tree.all_nodes(procedure)
     terms = [term for group in procedure.groups for term in tree.all_terms(group)]
     used = {getattr(part, "event", "").removesuffix("_off") for part in [*nodes, *terms]} | {"head", *procedure.levers}
     stimuli = dict.fromkeys(node.name for node in nodes if isinstance(node, tree.Stimulus))
